@@ -1,0 +1,7 @@
+// The whole C++ interface.
+#pragma once
+
+#include "anygemm/context.hpp"  // IWYU pragma: export
+#include "anygemm/error.hpp"    // IWYU pragma: export
+#include "anygemm/gemm.hpp"     // IWYU pragma: export
+#include "anygemm/view.hpp"     // IWYU pragma: export

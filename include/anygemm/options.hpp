@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace anygemm {
+
+/// How double and complex double products are computed on a GPU.
+enum class Route {
+  automatic,  ///< Whichever the cost model expects to be faster.
+  vendor,     ///< The vendor's GEMM.
+  residue,    ///< Residues on the 8-bit tensor cores, wherever the certificate allows.
+};
+
+/// Who multiplies the residue route's bytes.
+enum class Int8Kernel {
+  automatic,  ///< Our kernel on cards that have one, else the vendor's.
+  vendor,
+};
+
+/// An option left empty takes the value of its environment variable, or else the default.
+struct Options {
+  std::optional<std::string> devices = {};  ///< ANYGEMM_DEVICES: a selector such as "cpu" or "gpu:name=H200".
+  std::optional<std::int64_t> memory = {};  ///< ANYGEMM_MEMORY: the most bytes of workspace on a device.
+  std::optional<Route> route = {};          ///< ANYGEMM_ROUTE
+  std::optional<Int8Kernel> int8 = {};      ///< ANYGEMM_INT8
+};
+
+}  // namespace anygemm

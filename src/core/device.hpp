@@ -1,0 +1,113 @@
+// What a back end provides. Every failure is an `Error`.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "anygemm/device_info.hpp"
+#include "core/product.hpp"
+
+namespace anygemm {
+
+namespace residue {
+class Kernels;
+}
+
+/// Memory from a stream-ordered pool counts as `device`.
+enum class Memory { pageable, pinned, managed, device };
+
+struct Location {
+  Memory memory = Memory::pageable;
+  int device = 0;  ///< The owner's index, for `device` and `managed`.
+};
+
+/// `runs` runs of `bytes` bytes each, between memory of any kinds. Bytes between the runs are not touched.
+struct Copy {
+  void* to = nullptr;
+  const void* from = nullptr;
+  Index bytes = 0;
+  Index runs = 1;
+  Index to_pitch = 0;
+  Index from_pitch = 0;
+};
+
+/// A point in a queue's work.
+class Event {
+ public:
+  virtual ~Event() = default;
+};
+
+/// Work that runs in order on one device, some time after the call that adds it. One thread makes, uses and destroys
+/// a queue; destroying it does not wait. All but `copy` take only this device's own memory, aligned to its elements.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// Workspace for later work of this queue, aligned to 256 bytes; null if there is no room.
+  virtual void* acquire(Index bytes) = 0;
+  /// Gives workspace back once earlier work is done. What a device keeps cached, it yields to the application.
+  virtual void release(void* workspace) noexcept = 0;
+
+  virtual void copy(const Copy& copy) = 0;
+
+  /// The vendor's GEMM, for m, n, k and batch of at least 1. On a GPU, a conjugated operand is row-major, and int8
+  /// operands run along k with `ld`, stride and address multiples of `kInt8Alignment`.
+  virtual void gemm(const Product& product) = 0;
+
+  /// `c = alpha x + beta c` for a column-major `c` of the shape, type and batch of `x`.
+  /// A zero alpha does not read `x`, a zero beta does not read `c`, and alpha = 1 with beta = 0 copies bits.
+  virtual void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) = 0;
+
+  /// The steps of the residue route on this queue; null on the CPU.
+  virtual residue::Kernels* residue_kernels() = 0;
+
+  virtual std::unique_ptr<Event> record() = 0;
+  /// Later work waits for an event of this device.
+  virtual void wait(const Event& event) = 0;
+  /// Blocks until all work so far is done.
+  virtual void finish() = 0;
+
+  /// Whether work is being recorded into a graph instead of run.
+  [[nodiscard]] virtual bool capturing() const = 0;
+};
+
+inline constexpr Index kInt8Alignment = 16;
+
+using Allocation = std::unique_ptr<void, std::function<void(void*)>>;
+
+/// Safe to use from many threads.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+
+  /// Free memory, counting cached workspace as free.
+  virtual Index available_bytes() = 0;
+
+  /// Memory that outlives a call. The CPU gives ordinary memory for every kind.
+  virtual Allocation allocate(Memory memory, Index bytes) = 0;
+
+  /// A queue on the caller's `stream`, or on one of its own that follows the work on the default stream.
+  virtual std::unique_ptr<Queue> open_queue(std::optional<void*> stream) = 0;
+};
+
+/// A family of GPUs, in a plug-in. It lives as long as the process.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Starts the driver. Throws an `Error` that says why, if it cannot.
+  virtual std::vector<DeviceInfo> devices() = 0;
+  virtual std::unique_ptr<Device> open(int index) = 0;
+  /// Never starts the driver: without one, all memory is pageable.
+  virtual Location locate(const void* address) = 0;
+};
+
+/// A plug-in exports `extern "C" Backend* anygemm_backend_v1()`. The number changes with these classes.
+inline constexpr const char* kBackendEntry = "anygemm_backend_v1";
+
+}  // namespace anygemm

@@ -1,0 +1,45 @@
+// From a run-time scalar type to its name and to code.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "anygemm/matrix.hpp"
+#include "core/arithmetic.hpp"
+
+namespace anygemm {
+
+constexpr bool is_complex(Type type) { return type == Type::c64 || type == Type::c128; }
+
+/// As NumPy names it.
+constexpr const char* name_of(Type type) {
+  switch (type) {
+    case Type::f32: return "float32";
+    case Type::f64: return "float64";
+    case Type::c64: return "complex64";
+    case Type::c128: return "complex128";
+    case Type::f16: return "float16";
+    case Type::bf16: return "bfloat16";
+    case Type::i8: return "int8";
+    case Type::i32: return "int32";
+  }
+  return "unknown";
+}
+
+/// Calls `visit` with a zero of the type that computes on `type`. Integers are unsigned, so that they wrap; the
+/// 16-bit floats come as their bits, which can only be copied.
+template <class Visitor>
+void visit_type(Type type, const Visitor& visit) {
+  switch (type) {
+    case Type::f32: return visit(float{});
+    case Type::f64: return visit(double{});
+    case Type::c64: return visit(Complex<float>{});
+    case Type::c128: return visit(Complex<double>{});
+    case Type::f16:
+    case Type::bf16: return visit(std::uint16_t{});
+    case Type::i8: return visit(std::uint8_t{});
+    case Type::i32: return visit(std::uint32_t{});
+  }
+}
+
+}  // namespace anygemm

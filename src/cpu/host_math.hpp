@@ -1,0 +1,17 @@
+// Products and copies on host memory.
+#pragma once
+
+#include "core/device.hpp"
+#include "core/product.hpp"
+
+namespace anygemm::cpu {
+
+/// Any product in normal form with sizes of at least 1, through the system's BLAS.
+void gemm(const Product& product);
+
+/// As `Queue::add`.
+void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c);
+
+void copy(const Copy& copy);
+
+}  // namespace anygemm::cpu

@@ -1,0 +1,26 @@
+// Choosing devices by what they are.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "anygemm/device_info.hpp"
+
+namespace anygemm::plan {
+
+enum class Wanted { best, cpu, gpu };
+
+/// What kind of device `selector` asks for, so that "cpu" need not start a GPU driver. Throws `Error` on bad syntax.
+Wanted wanted_by(std::string_view selector);
+
+/// The devices that `selector` names, never none: those listed by index, UUID or PCI address in their order, or else
+/// the one match that is strongest in FP64. If nothing matches, the `Error` lists `devices` and `notes`.
+std::vector<DeviceInfo> select_devices(std::string_view selector, std::span<const DeviceInfo> devices,
+                                       std::span<const std::string> notes);
+
+/// Such as "gpu:0 (NVIDIA H200)".
+std::string label_of(const DeviceInfo& device);
+
+}  // namespace anygemm::plan

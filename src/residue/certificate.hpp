@@ -1,0 +1,119 @@
+// The test that every entry of a residue product must pass. docs/accuracy.md derives it.
+#pragma once
+
+#include <cmath>
+#include <complex>
+#include <cstdint>
+
+#include "core/arithmetic.hpp"
+#include "residue/basis.hpp"
+#include "residue/scale.hpp"
+
+namespace anygemm::residue {
+
+/// The positions along k whose magnitudes give the lower bound on |A||B|: one run of 8 from every `stride` runs.
+/// Runs keep the reads whole memory sectors; hashing their places keeps periodic input from lining up with them.
+struct Sample {
+  static constexpr Index kRun = 8;
+
+  int stride;
+
+  static constexpr Sample of_depth(Index depth) {
+    int stride = 1;
+    while (stride < 8 && depth >= Index{512} * stride) stride *= 2;
+    return {stride};
+  }
+  [[nodiscard]] constexpr Index length(Index depth) const { return ceil_div(depth, kRun * stride) * kRun; }
+  /// Increases with `i`. Positions past the line's end count as zeros.
+  [[nodiscard]] ANYGEMM_HOST_DEVICE Index position(Index i) const {
+    const auto run = static_cast<std::uint32_t>(i / kRun);
+    std::uint32_t hash = (run + 1) * 0x9e3779b1U;
+    hash = (hash ^ hash >> 15) * 0x85ebca6bU;
+    return (Index{run} * stride + multiply_high(hash, stride)) * kRun + i % kRun;
+  }
+};
+
+/// |x| in the line's steps, rounded down and capped so that it is a signed byte too.
+template <class T>
+ANYGEMM_HOST_DEVICE std::uint32_t magnitude_byte(T x, const Scale& scale) {
+  if (scale.is_native()) return 0;
+  float square = 0;
+  ANYGEMM_UNROLL
+  for (int part = 0; part < kParts<T>; ++part) {
+    const auto steps = static_cast<float>(part_of(x, part) * scale.steps);
+    square += steps * steps;
+  }
+  return static_cast<std::uint32_t>(fminf(sqrtf(square), 127));
+}
+
+/// A sum of magnitude products as a float of one byte, rounded down: five bits of exponent and three of mantissa.
+inline constexpr std::uint32_t kBoundBias = 126 << 3;
+ANYGEMM_HOST_DEVICE inline std::uint32_t encode_bound(std::uint32_t sum) {
+  return sum == 0 ? 0 : (bits_as<std::uint32_t>(static_cast<float>(sum)) >> 20) - kBoundBias;
+}
+ANYGEMM_HOST_DEVICE inline float decode_bound(std::uint32_t byte) {
+  return byte == 0 ? 0 : bits_as<float>((byte + kBoundBias) << 20);
+}
+
+/// Entries are judged in square tiles of this side.
+inline constexpr Index kTile = 128;
+/// A tile with up to this many failures has them repaired by dot products; with more it goes to the vendor's GEMM.
+inline constexpr int kMaxRepairs = 64;
+
+/// The certificate's findings for a tile. Sums of them stay exact in their counts.
+struct Verdict {
+  int failures[kLevels];
+  float noise[kLevels];  ///< Over the passing entries: squared likely error, in units of `Criteria::unit_error`.
+  int zeros;             ///< Entries of a zero line, which are exact.
+
+  ANYGEMM_HOST_DEVICE void merge(const Verdict& other) {
+    ANYGEMM_UNROLL
+    for (int level = 0; level < kLevels; ++level) {
+      failures[level] += other.failures[level];
+      noise[level] += other.noise[level];
+    }
+    zeros += other.zeros;
+  }
+};
+
+/// Thresholds on an entry's cosine, (|a| . |b|) / (|a|_2 |b|_2), against which all errors are measured.
+struct Criteria {
+  float least_cosine[kLevels];  ///< From here up, the worst error keeps the classical bound.
+  float unit_error[kLevels];    ///< The likely error at a cosine of 1, in units of u (|A||B|)ij.
+  float most_noise[kLevels];    ///< Keeps a few entries from carrying all the error that the mean allows.
+  float stride;
+  int least_exponent;  ///< Limits on the exponent of |a|_2 |b|_2 that keep clear of underflow and overflow.
+  int most_exponent;
+
+  /// Adds an entry to `verdict` and returns the least level at which it passes, or `kLevels`.
+  ANYGEMM_HOST_DEVICE int judge(std::uint32_t bound, const Scale& a, const Scale& b, Verdict& verdict) const {
+    // A sum this large rests on enough terms to stand for the positions that the sample left out.
+    constexpr float kTrustedSum = 8192;
+    const float sum = decode_bound(bound);
+    const float cosine = sum * a.weight * b.weight;
+    const float likely_cosine = cosine * fminf(fmaxf(sum / kTrustedSum, 1), stride);
+    const float noise = (a.repeats + b.repeats) / (2 * likely_cosine * likely_cosine + 1e-30F);
+    const int exponent = exponent_of(a.norm) + exponent_of(b.norm);
+    const bool in_range = exponent >= least_exponent && exponent <= most_exponent;
+    const bool zero = (a.is_zero() || b.is_zero()) && !a.is_native() && !b.is_native();
+
+    int least = 0;
+    ANYGEMM_UNROLL
+    for (int level = 0; level < kLevels; ++level) {
+      const bool passes = in_range && cosine >= least_cosine[level] && noise <= most_noise[level];
+      const int fails = passes || zero ? 0 : 1;
+      verdict.failures[level] += fails;
+      verdict.noise[level] += passes ? noise : 0;
+      least += fails;
+    }
+    verdict.zeros += zero ? 1 : 0;
+    return least;
+  }
+};
+
+/// The rms error that a level may be expected to have, in units of u (|A||B|)ij, and still be taken.
+inline constexpr double kMostTypicalError = 0.9;
+
+Criteria make_criteria(int parts, Index depth, std::complex<double> alpha);
+
+}  // namespace anygemm::residue

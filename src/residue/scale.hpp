@@ -1,0 +1,117 @@
+// Measuring a line, that is a row of A or a column of B, and scaling it to integers.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/arithmetic.hpp"
+#include "residue/basis.hpp"
+#include "residue/bits.hpp"
+
+namespace anygemm::residue {
+
+/// What the later steps need to know of a line.
+struct Scale {
+  double norm;    ///< An upper bound on the 2-norm; 0 for a line of zeros; infinite for one that must go native.
+  double steps;   ///< Sampled magnitudes are counted in units of 1 / steps.
+  float weight;   ///< A lower bound on 1 / (steps norm).
+  float repeats;  ///< About how often an entry's value recurs. Equal values round alike, so their errors add up.
+
+  [[nodiscard]] ANYGEMM_HOST_DEVICE bool is_zero() const { return norm == 0; }
+  [[nodiscard]] ANYGEMM_HOST_DEVICE bool is_native() const { return norm > 0x1p1000; }
+
+  /// The largest e with `norm` 2^e <= `radius`. Positive doubles order as their bits do.
+  [[nodiscard]] ANYGEMM_HOST_DEVICE int shift(double radius) const {
+    if (is_zero() || is_native()) return 0;
+    return static_cast<int>((bits_as<std::int64_t>(radius) - bits_as<std::int64_t>(norm)) >> 52);
+  }
+};
+
+/// Sums over part of a line.
+struct Tally {
+  static constexpr double kRescale = 0x1p540;
+  static constexpr int kSketches = 4;
+
+  double magnitudes;
+  /// The sum of squares at three scales, of which at least one neither overflows nor underflows.
+  double squares, shrunk_squares, grown_squares;
+  /// Sums of signs hashed from the entries' last bits. Their squares estimate the count of equal pairs, as in the
+  /// sketch of Alon, Matias and Szegedy.
+  float sketches[kSketches];
+
+  ANYGEMM_HOST_DEVICE void add(double x) {
+    const double shrunk = x * (1 / kRescale);
+    const double grown = x * kRescale;
+    magnitudes += fabs(x);
+    squares = fma(x, x, squares);
+    shrunk_squares = fma(shrunk, shrunk, shrunk_squares);
+    grown_squares = fma(grown, grown, grown_squares);
+
+    const auto tail = static_cast<std::uint32_t>(bits_as<std::uint64_t>(x));
+    const std::uint32_t hash = tail * 0x9e3779b1U;
+    // Entries with short mantissas, such as integers, survive scaling exactly.
+    const std::uint32_t one = (tail & 0xffff) == 0 ? 0 : bits_as<std::uint32_t>(1.0F);
+    ANYGEMM_UNROLL
+    for (int s = 0; s < kSketches; ++s) sketches[s] += bits_as<float>((hash << s & 0x80000000U) | one);
+  }
+
+  ANYGEMM_HOST_DEVICE void add(Complex<double> x) {
+    add(x.re);
+    add(x.im);
+  }
+
+  ANYGEMM_HOST_DEVICE void merge(const Tally& other) {
+    magnitudes += other.magnitudes;
+    squares += other.squares;
+    shrunk_squares += other.shrunk_squares;
+    grown_squares += other.grown_squares;
+    ANYGEMM_UNROLL
+    for (int s = 0; s < kSketches; ++s) sketches[s] += other.sketches[s];
+  }
+
+  /// The scale of a whole line of `depth` entries with `parts` real numbers each.
+  [[nodiscard]] ANYGEMM_HOST_DEVICE Scale finish(Index depth, int parts) const {
+    constexpr double kRoundingMargin = 1 + 0x1p-18;
+    constexpr double kStepsInMean = 16;
+    constexpr float kChanceRepeats = 3;
+
+    double norm = sqrt(squares);
+    if (squares > 0x1p1000) norm = sqrt(shrunk_squares) * kRescale;
+    if (squares < 0x1p-800) norm = sqrt(grown_squares) * (1 / kRescale);
+    if (magnitudes == 0) return {0, 0, 0, 1};
+    // NaN fails this test too. Below the lower limit the scaling factor would overflow.
+    if (!(norm > 0x1p-940 && norm < 0x1p990)) return {HUGE_VAL, 0, 0, 1};
+    norm *= kRoundingMargin;
+
+    const auto count = static_cast<double>(depth);
+    const double steps = kStepsInMean * (parts == 1 ? 1 : 1.25) * count / magnitudes;
+    float pairs = 0;
+    ANYGEMM_UNROLL
+    for (const float sketch : sketches) pairs += sketch * sketch;
+    const float repeats = pairs / static_cast<float>(kSketches * parts * depth) - kChanceRepeats;
+    return {norm, steps, static_cast<float>(1 / (steps * norm * kRoundingMargin)), fmaxf(repeats, 1)};
+  }
+};
+
+/// The parts of `x` times 2^shift, rounded to integers. A native line counts as zeros.
+template <int Words, class T>
+ANYGEMM_HOST_DEVICE void to_integers(T x, const Scale& scale, double radius, Biased<Words> (&parts)[kParts<T>]) {
+  const double factor = power_of_two(scale.shift(radius));
+  ANYGEMM_UNROLL
+  for (int part = 0; part < kParts<T>; ++part) {
+    parts[part] = to_biased<Words>(scale.is_native() ? 0 : part_of(x, part) * factor);
+  }
+}
+
+/// An entry of A B from the joined residues of its parts. The certificate has passed it, so nothing leaves the range.
+template <class T>
+ANYGEMM_HOST_DEVICE T unscale(T joined, const Scale& a, const Scale& b, double radius) {
+  if (a.is_zero() || b.is_zero()) return T{};
+  const double factor = power_of_two(-a.shift(radius) - b.shift(radius));
+  if constexpr (kParts<T> == 2)
+    return {joined.re * factor, joined.im * factor};
+  else
+    return joined * factor;
+}
+
+}  // namespace anygemm::residue
