@@ -1,8 +1,19 @@
 # Enables CUDA if there is a toolkit; without one the build has only the CPU back end.
-include(CheckLanguage)
-check_language(CUDA)
+set(least_cuda_version 12.4)
+
+# NVIDIA's installers leave nvcc off the PATH.
+find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc
+             PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda PATH_SUFFIXES bin)
 if(NOT CMAKE_CUDA_COMPILER)
   message(STATUS "No CUDA toolkit: building for the CPU only")
+  return()
+endif()
+
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
+if(nvcc_banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS least_cuda_version)
+  message(WARNING "${CMAKE_CUDA_COMPILER} is CUDA ${CMAKE_MATCH_1}, but GPUs need ${least_cuda_version} or later: "
+                  "building for the CPU only. Set CUDACXX to a newer nvcc.")
+  unset(CMAKE_CUDA_COMPILER CACHE)
   return()
 endif()
 
@@ -10,8 +21,15 @@ endif()
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
 endif()
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+enable_language(CUDA)
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake learnt this flag only in 3.25.2.
+enable_language(CUDA)
+if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12's does not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_STANDARD_REQUIRED ON)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
-enable_language(CUDA)
-find_package(CUDAToolkit 12.4 REQUIRED)
+find_package(CUDAToolkit REQUIRED)
