@@ -6,9 +6,13 @@
 
 #ifdef __CUDACC__
 #define ANYGEMM_HOST_DEVICE __host__ __device__
-#define ANYGEMM_UNROLL _Pragma("unroll")
 #else
 #define ANYGEMM_HOST_DEVICE
+#endif
+
+#ifdef __CUDA_ARCH__
+#define ANYGEMM_UNROLL _Pragma("unroll")
+#else
 #define ANYGEMM_UNROLL
 #endif
 
@@ -31,6 +35,12 @@ struct Complex {
   }
   ANYGEMM_HOST_DEVICE friend bool operator==(Complex x, Complex y) { return x.re == y.re && x.im == y.im; }
 };
+
+/// An element of an array that is aligned to its elements, so that a kernel moves a complex one in one access.
+template <class T>
+ANYGEMM_HOST_DEVICE T& element(const void* array, Index offset) {
+  return *static_cast<T*>(__builtin_assume_aligned(static_cast<const T*>(array) + offset, sizeof(T)));
+}
 
 /// The real numbers in one scalar.
 template <class T>

@@ -27,7 +27,8 @@ class ANYGEMM_API Engine {
   [[nodiscard]] Station& station() const;
 
   Settings settings_;
-  Station* station_ = nullptr;
+  Station* gpu_ = nullptr;
+  Index ranks_on_device_ = 1;
 };
 
 }  // namespace anygemm::engine

@@ -1,0 +1,17 @@
+set(kernel_flags "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra>")
+
+# wgmma exists only in sm_90a, which no other architecture can run.
+add_library(anygemm_hopper OBJECT hopper/byte_product.cu)
+set_target_properties(anygemm_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
+target_compile_options(anygemm_hopper PRIVATE ${kernel_flags} -gencode=arch=compute_90a,code=sm_90a)
+target_link_libraries(anygemm_hopper PRIVATE anygemm_residue)
+
+add_library(anygemm_cuda MODULE
+  backend.cpp blas.cpp gpu_device.cpp gpu_queue.cpp residue_kernels.cpp vendor.cpp
+  kernels/add.cu kernels/certify.cu kernels/encode.cu kernels/fold.cu kernels/join.cu kernels/measure.cu
+  kernels/repair.cu)
+target_compile_options(anygemm_cuda PRIVATE ${kernel_flags})
+# A private, static runtime keeps our errors out of the application's cudaGetLastError.
+target_link_libraries(anygemm_cuda PRIVATE
+  anygemm_hopper anygemm_residue CUDA::cudart_static CUDA::cublas CUDA::cuda_driver)
+target_link_options(anygemm_cuda PRIVATE LINKER:--exclude-libs,ALL)

@@ -24,7 +24,7 @@ struct Lines {
   template <class T>
   [[nodiscard]] ANYGEMM_HOST_DEVICE T at(Index line, Index position) const {
     if (line >= count || position >= depth) return T{};
-    return conjugate_if(conjugated, static_cast<const T*>(data)[line * line_stride + position * depth_stride]);
+    return conjugate_if(conjugated, element<const T>(data, line * line_stride + position * depth_stride));
   }
 
   [[nodiscard]] Lines slice(Index first, Index length) const {
@@ -101,7 +101,7 @@ struct Output {
   template <class T>
   ANYGEMM_HOST_DEVICE void write(Index row, Index col, T product) const {
     update(make_scalar<T>(alpha.re, alpha.im), product, make_scalar<T>(beta.re, beta.im),
-           static_cast<T*>(data)[col * ld + row]);
+           element<T>(data, col * ld + row));
   }
 };
 

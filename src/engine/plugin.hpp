@@ -1,0 +1,18 @@
+// Finding and loading the GPU back end.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/device.hpp"
+
+namespace anygemm::engine {
+
+/// The first plug-in that loads, or null: those that ANYGEMM_PLUGINS lists, or else the ones beside this library.
+/// `notes` gains the reason for each that does not.
+Backend* load_backend(std::vector<std::string>& notes);
+
+/// Whether the process could hold GPU memory, that is, whether anything has loaded a GPU driver. Cheap to repeat.
+bool gpu_driver_loaded();
+
+}  // namespace anygemm::engine

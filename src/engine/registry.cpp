@@ -1,0 +1,84 @@
+#include "engine/registry.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "anygemm/error.hpp"
+#include "cpu/cpu_device.hpp"
+#include "engine/plugin.hpp"
+
+namespace anygemm::engine {
+namespace {
+
+std::atomic<bool> lost_to_fork = false;
+std::atomic<Station*> current_cpu = nullptr;
+
+class Gpus {
+ public:
+  static Gpus& instance() {
+    static auto* const gpus = new Gpus;
+    return *gpus;
+  }
+
+  [[nodiscard]] Backend* backend() const { return backend_; }
+
+  const Inventory& inventory() {
+    std::call_once(listed_, [this] {
+      try {
+        if (backend_ != nullptr) inventory_.devices = backend_->devices();
+      } catch (const Error& error) {
+        inventory_.notes.emplace_back(error.what());
+      }
+    });
+    return inventory_;
+  }
+
+  Station& station(int index) {
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<Station>& station = stations_[index];
+    if (!station) station = std::make_unique<Station>(backend_->open(index));
+    return *station;
+  }
+
+ private:
+  Gpus() : backend_(load_backend(inventory_.notes)) {
+    if (backend_ != nullptr) pthread_atfork(nullptr, nullptr, [] { lost_to_fork = true; });
+  }
+
+  Inventory inventory_;
+  Backend* backend_;
+  std::once_flag listed_;
+  std::mutex mutex_;
+  std::map<int, std::unique_ptr<Station>> stations_;
+};
+
+}  // namespace
+
+Inventory list_devices() {
+  Inventory result = lost_to_fork ? Inventory{.notes = {std::string(kForkNote)}} : Gpus::instance().inventory();
+  result.devices.push_back(cpu_station().device().info());
+  return result;
+}
+
+Station& cpu_station() {
+  // No lock, which a fork could leave held for ever.
+  Station* station = current_cpu;
+  if (station != nullptr) return *station;
+  auto fresh = std::make_unique<Station>(cpu::open_device());
+  return current_cpu.compare_exchange_strong(station, fresh.get()) ? *fresh.release() : *station;
+}
+
+Station& gpu_station(int index) { return Gpus::instance().station(index); }
+
+Location locate(const void* address) {
+  if (lost_to_fork || !gpu_driver_loaded()) return {};
+  Backend* backend = Gpus::instance().backend();
+  return backend == nullptr ? Location{} : backend->locate(address);
+}
+
+bool gpus_lost_to_fork() { return lost_to_fork; }
+
+}  // namespace anygemm::engine

@@ -1,0 +1,26 @@
+// The devices of the process. They are never destroyed, since the driver may be gone before static destructors run.
+#pragma once
+
+#include <string_view>
+
+#include "anygemm/context.hpp"
+#include "core/device.hpp"
+#include "engine/station.hpp"
+
+namespace anygemm::engine {
+
+/// Loads the GPU back end and starts its driver, on first use.
+Inventory list_devices();
+
+Station& cpu_station();
+Station& gpu_station(int index);
+
+/// Where `address` lies. Loads the back end only if the process has a GPU driver already.
+Location locate(const void* address);
+
+/// Whether this is the child of a fork made after the GPU driver was loaded. No GPU can be used there.
+bool gpus_lost_to_fork();
+
+inline constexpr std::string_view kForkNote = "a GPU cannot be used in a process forked after the driver started";
+
+}  // namespace anygemm::engine

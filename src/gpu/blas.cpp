@@ -1,0 +1,120 @@
+#include "gpu/blas.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/types.hpp"
+
+namespace anygemm::gpu {
+namespace {
+
+cudaDataType data_type(Type type) {
+  switch (type) {
+    case Type::f32: return CUDA_R_32F;
+    case Type::f64: return CUDA_R_64F;
+    case Type::c64: return CUDA_C_32F;
+    case Type::c128: return CUDA_C_64F;
+    case Type::f16: return CUDA_R_16F;
+    case Type::bf16: return CUDA_R_16BF;
+    case Type::i8: return CUDA_R_8I;
+    case Type::i32: return CUDA_R_32I;
+  }
+  return CUDA_R_64F;
+}
+
+cublasComputeType_t compute_type(Type output) {
+  if (output == Type::i32) return CUBLAS_COMPUTE_32I;
+  return output == Type::f64 || output == Type::c128 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+}
+
+cublasOperation_t operation_on(const Matrix& x) {
+  if (!x.row_major) return CUBLAS_OP_N;
+  return x.conjugated ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
+/// Lets this thread query events and allocate while it captures a graph.
+class RelaxedCapture {
+ public:
+  explicit RelaxedCapture(bool capturing) : capturing_(capturing) { exchange(); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { exchange(); }
+
+ private:
+  void exchange() {
+    if (capturing_) cudaThreadExchangeStreamCaptureMode(&mode_);
+  }
+
+  bool capturing_;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+}  // namespace
+
+Blas::Blas() {
+  check(cublasCreate(&handle_), "cublasCreate");
+  if (const cudaError_t status = cudaEventCreateWithFlags(&last_use_, cudaEventDisableTiming); status != cudaSuccess) {
+    cublasDestroy(handle_);
+    check(status, "cudaEventCreate");
+  }
+}
+
+Blas::~Blas() {
+  cudaEventDestroy(last_use_);
+  cublasDestroy(handle_);
+}
+
+void Blas::gemm(const Product& product) {
+  const Matrix& a = product.a;
+  const Matrix& b = product.b;
+  const Matrix& c = product.c;
+  visit_type(c.type, [&]<class T>(T) {
+    alignas(sizeof(T)) const T alpha = scalar_as<T>(product.alpha);
+    alignas(sizeof(T)) const T beta = scalar_as<T>(product.beta);
+    if (c.batch == 1) {
+      check(cublasGemmEx_64(handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, a.data,
+                            data_type(a.type), a.ld, b.data, data_type(b.type), b.ld, &beta, c.data, data_type(c.type),
+                            c.ld, compute_type(c.type), CUBLAS_GEMM_DEFAULT),
+            "cublasGemmEx");
+    } else {
+      check(cublasGemmStridedBatchedEx_64(handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha,
+                                          a.data, data_type(a.type), a.ld, a.batch_stride, b.data, data_type(b.type),
+                                          b.ld, b.batch_stride, &beta, c.data, data_type(c.type), c.ld, c.batch_stride,
+                                          c.batch, compute_type(c.type), CUBLAS_GEMM_DEFAULT),
+            "cublasGemmStridedBatchedEx");
+    }
+  });
+}
+
+std::unique_ptr<Blas> BlasPool::find(Stream stream) {
+  const std::scoped_lock lock(mutex_);
+  // The per-thread stream has one name for a different stream in each thread.
+  auto found = std::ranges::find_if(spare_, [&](const auto& blas) {
+    return blas->stream_ == stream && (stream != cudaStreamPerThread || !blas->busy_);
+  });
+  if (found == spare_.end()) {
+    found = std::ranges::find_if(
+        spare_, [](const auto& blas) { return !blas->busy_ || cudaEventQuery(blas->last_use_) == cudaSuccess; });
+  }
+  if (found == spare_.end()) return nullptr;
+  std::unique_ptr<Blas> blas = std::move(*found);
+  spare_.erase(found);
+  return blas;
+}
+
+std::unique_ptr<Blas> BlasPool::take(Stream stream, bool capturing) {
+  const RelaxedCapture relaxed(capturing);
+  std::unique_ptr<Blas> blas = find(stream);
+  if (!blas) blas = std::make_unique<Blas>();
+  if (blas->stream_ != stream) check(cublasSetStream(blas->handle_, stream), "cublasSetStream");
+  blas->stream_ = stream;
+  return blas;
+}
+
+void BlasPool::give_back(std::unique_ptr<Blas> blas, bool busy) noexcept {
+  blas->busy_ = busy && cudaEventRecord(blas->last_use_, blas->stream_) == cudaSuccess;
+  const std::scoped_lock lock(mutex_);
+  spare_.push_back(std::move(blas));
+}
+
+}  // namespace anygemm::gpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/device.hpp"
+#include "gpu/blas.hpp"
+#include "gpu/vendor.hpp"
+
+namespace anygemm::gpu {
+
+/// One GPU, in its primary context. It lives as long as the process.
+class GpuDevice final : public Device {
+ public:
+  explicit GpuDevice(DeviceInfo info);
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  Index available_bytes() override;
+  Allocation allocate(Memory memory, Index bytes) override;
+  std::unique_ptr<Queue> open_queue(std::optional<void*> stream) override;
+
+  [[nodiscard]] CUcontext context() const { return context_; }
+  [[nodiscard]] cudaMemPool_t pool() const { return pool_; }
+  BlasPool& blas() { return blas_; }
+
+ private:
+  DeviceInfo info_;
+  CUcontext context_ = nullptr;
+  cudaMemPool_t pool_ = nullptr;
+  BlasPool blas_;
+};
+
+}  // namespace anygemm::gpu

@@ -1,0 +1,137 @@
+#include "gpu/gpu_queue.hpp"
+
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "anygemm/error.hpp"
+#include "gpu/kernels/launch.hpp"
+#include "gpu/residue_kernels.hpp"
+
+namespace anygemm::gpu {
+namespace {
+
+class GpuEvent final : public Event {
+ public:
+  GpuEvent() { check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "cudaEventCreate"); }
+  GpuEvent(const GpuEvent&) = delete;
+  GpuEvent& operator=(const GpuEvent&) = delete;
+  ~GpuEvent() override { cudaEventDestroy(event_); }
+
+  [[nodiscard]] cudaEvent_t get() const { return event_; }
+
+ private:
+  cudaEvent_t event_ = nullptr;
+};
+
+class GpuQueue final : public Queue {
+ public:
+  /// The per-thread stream follows work on the legacy default stream, as a plain cuBLAS call would.
+  GpuQueue(GpuDevice& device, std::optional<void*> stream)
+      : device_(device),
+        stream_(stream ? static_cast<Stream>(*stream) : cudaStreamPerThread),
+        residue_kernels_(*this, device, stream_) {
+    if (!stream) return;
+    const CurrentContext current(device_.context());
+    cudaStreamCaptureStatus capture{};
+    check(cudaStreamIsCapturing(stream_, &capture), "cudaStreamIsCapturing");
+    capturing_ = capture != cudaStreamCaptureStatusNone;
+    CUcontext owner = nullptr;
+    check(cuStreamGetCtx(stream_, &owner), "cuStreamGetCtx");
+    if (owner != device_.context()) throw Error(Status::invalid_argument, "the stream belongs to another device");
+  }
+  GpuQueue(const GpuQueue&) = delete;
+  GpuQueue& operator=(const GpuQueue&) = delete;
+
+  ~GpuQueue() override {
+    if (!blas_) return;
+    const CurrentContext current(device_.context());
+    device_.blas().give_back(std::move(blas_), blas_busy_ && !capturing_);
+  }
+
+  void* acquire(Index bytes) override {
+    const CurrentContext current(device_.context());
+    void* workspace = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&workspace, bytes, device_.pool(), stream_);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check(status, "cudaMallocFromPoolAsync");
+    return workspace;
+  }
+
+  void release(void* workspace) noexcept override {
+    const CurrentContext current(device_.context());
+    cudaFreeAsync(workspace, stream_);  // Fails only in a broken context, which the next checked call reports.
+  }
+
+  void copy(const Copy& copy) override {
+    const CurrentContext current(device_.context());
+    const auto copy_run = [&](Index run, Index bytes) {
+      check(cudaMemcpyAsync(static_cast<char*>(copy.to) + run * copy.to_pitch,
+                            static_cast<const char*>(copy.from) + run * copy.from_pitch, bytes, cudaMemcpyDefault,
+                            stream_),
+            "cudaMemcpyAsync");
+    };
+    if (copy.runs == 1 || (copy.to_pitch == copy.bytes && copy.from_pitch == copy.bytes)) {
+      copy_run(0, copy.bytes * copy.runs);
+    } else if (std::max(copy.to_pitch, copy.from_pitch) <= std::numeric_limits<std::int32_t>::max()) {
+      check(cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch, copy.bytes, copy.runs,
+                              cudaMemcpyDefault, stream_),
+            "cudaMemcpy2DAsync");
+    } else {
+      for (Index run = 0; run < copy.runs; ++run) copy_run(run, copy.bytes);
+    }
+  }
+
+  void gemm(const Product& product) override {
+    const CurrentContext current(device_.context());
+    if (!blas_) blas_ = device_.blas().take(stream_, capturing_);
+    blas_busy_ = true;
+    blas_->gemm(product);
+  }
+
+  void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override {
+    const CurrentContext current(device_.context());
+    launch_add(stream_, scalar_as<Complex<double>>(alpha), x, scalar_as<Complex<double>>(beta), c);
+  }
+
+  residue::Kernels* residue_kernels() override { return &residue_kernels_; }
+
+  std::unique_ptr<Event> record() override {
+    const CurrentContext current(device_.context());
+    auto event = std::make_unique<GpuEvent>();
+    check(cudaEventRecord(event->get(), stream_), "cudaEventRecord");
+    return event;
+  }
+
+  void wait(const Event& event) override {
+    const CurrentContext current(device_.context());
+    check(cudaStreamWaitEvent(stream_, static_cast<const GpuEvent&>(event).get()), "cudaStreamWaitEvent");
+  }
+
+  void finish() override {
+    const CurrentContext current(device_.context());
+    check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+    blas_busy_ = false;
+  }
+
+  [[nodiscard]] bool capturing() const override { return capturing_; }
+
+ private:
+  GpuDevice& device_;
+  Stream stream_;
+  ResidueKernels residue_kernels_;
+  std::unique_ptr<Blas> blas_;
+  bool blas_busy_ = false;
+  bool capturing_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> make_queue(GpuDevice& device, std::optional<void*> stream) {
+  return std::make_unique<GpuQueue>(device, stream);
+}
+
+}  // namespace anygemm::gpu

@@ -1,0 +1,63 @@
+// c = alpha x + beta c, which also scales, transposes and conjugates.
+#include <algorithm>
+
+#include "core/types.hpp"
+#include "gpu/kernels/common.cuh"
+#include "gpu/kernels/launch.hpp"
+
+namespace anygemm::gpu {
+namespace {
+
+constexpr int kSide = kLanes;
+
+/// Works in square tiles, so that a row-major `x` is read along its rows and turned in shared memory.
+template <class T>
+__global__ __launch_bounds__(kThreads) void add(T alpha, Matrix x, T beta, Matrix c, Index tiles) {
+  __shared__ T turned[kSide][kSide + 1];
+  const Index tiles_down = ceil_div(c.rows, kSide);
+  const Index tiles_across = ceil_div(c.cols, kSide);
+  const unsigned lane = threadIdx.x % kLanes;
+  const unsigned warp = threadIdx.x / kLanes;
+  const bool reads_x = !(alpha == T{});
+
+  for (Index tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+    const Index row = tile % tiles_down * kSide;
+    const Index col = tile / tiles_down % tiles_across * kSide;
+    const Index member = tile / tiles_down / tiles_across;
+    ANYGEMM_UNROLL
+    for (unsigned run = warp; run < kSide; run += kWarps) {
+      const unsigned i = x.row_major ? run : lane;
+      const unsigned j = x.row_major ? lane : run;
+      if (reads_x && row + i < c.rows && col + j < c.cols) {
+        turned[j][i] =
+            element<T>(x.data, member * x.batch_stride + (row + i) * x.row_stride() + (col + j) * x.col_stride());
+      }
+    }
+    __syncthreads();
+    ANYGEMM_UNROLL
+    for (unsigned j = warp; j < kSide; j += kWarps) {
+      if (row + lane >= c.rows || col + j >= c.cols) continue;
+      T& entry = element<T>(c.data, member * c.batch_stride + (col + j) * c.ld + row + lane);
+      if (reads_x) {
+        update(alpha, conjugate_if(x.conjugated, turned[j][lane]), beta, entry);
+      } else {
+        rescale(beta, entry);
+      }
+    }
+    __syncthreads();
+  }
+}
+
+}  // namespace
+
+void launch_add(Stream stream, Complex<double> alpha, const Matrix& x, Complex<double> beta, const Matrix& c) {
+  const Index tiles = ceil_div(c.rows, kSide) * ceil_div(c.cols, kSide) * c.batch;
+  const auto blocks = static_cast<unsigned>(std::min<Index>(tiles, 1 << 20));
+  visit_type(c.type, [&]<class T>(T) {
+    add<<<blocks, kThreads, 0, stream>>>(make_scalar<T>(alpha.re, alpha.im), x, make_scalar<T>(beta.re, beta.im), c,
+                                         tiles);
+  });
+  check_launch("the add kernel");
+}
+
+}  // namespace anygemm::gpu

@@ -1,0 +1,24 @@
+// The portable kernels. `Queue` and `residue::Kernels` state their contracts.
+#pragma once
+
+#include "anygemm/matrix.hpp"
+#include "gpu/vendor.hpp"
+#include "residue/kernels.hpp"
+
+namespace anygemm::gpu {
+
+void launch_add(Stream stream, Complex<double> alpha, const Matrix& x, Complex<double> beta, const Matrix& c);
+
+void launch_measure(Stream stream, const residue::Lines& lines, residue::Tally* scratch, residue::Scale* scales);
+void launch_sample(Stream stream, const residue::Lines& lines, const residue::Scale* scales, const residue::Planes& to);
+void launch_split(Stream stream, const residue::Lines& lines, const residue::Scale* scales,
+                  const residue::Splitter& splitter, const residue::Planes& to);
+/// Turns `product.sums` into the bytes of one plane of the product.
+void launch_fold(Stream stream, const residue::ByteProduct& product, int plane);
+void launch_certify(Stream stream, const residue::Criteria& criteria, const residue::Certificate& certificate);
+void launch_join(Stream stream, const residue::Panel& panel, const residue::Joiner& joiner,
+                 const residue::Certificate& certificate, const residue::Output& c);
+void launch_repair(Stream stream, const residue::Lines& a, const residue::Lines& b, const residue::Entry* entries,
+                   Index count, const residue::Output& c);
+
+}  // namespace anygemm::gpu

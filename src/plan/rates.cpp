@@ -1,0 +1,113 @@
+#include "plan/rates.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace anygemm::plan {
+namespace {
+
+/// Peak operations a clock on one multiprocessor, from the data sheets; tensor cores count where they serve.
+struct Chip {
+  int architecture;
+  std::string_view name;  ///< Set where cards of one architecture differ.
+  double fp64;
+  double fp32;
+  double int8;
+};
+
+// The first match counts.
+constexpr std::array kChips = {
+    Chip{80, "", 128, 128, 4096}, Chip{86, "", 4, 256, 2048},     Chip{87, "", 4, 256, 4096},
+    Chip{89, "", 4, 256, 2048},   Chip{90, "H800", 4, 256, 8192}, Chip{90, "H20", 6, 256, 1900},
+    Chip{90, "", 256, 256, 8192}, Chip{100, "", 128, 256, 16384}, Chip{103, "", 4, 256, 512},
+    Chip{120, "", 4, 256, 2048},  Chip{121, "", 4, 256, 2048},
+};
+
+// Shares of the peak at the boost clock that an H100 sustains at its power limit.
+constexpr double kFloatShare = 0.79;
+constexpr double kOwnInt8Share = 0.68;
+constexpr double kVendorInt8Share = 0.53;
+constexpr double kMemoryShare = 0.85;
+
+constexpr double kPageableBytesPerSecond = 9e9;
+constexpr double kCpuCoreFp64 = 40e9;
+constexpr double kCpuBytesPerSecond = 20e9;
+
+struct Card {
+  std::string_view name;
+  int architecture;
+  int processors;
+  double gigahertz;
+  int gibibytes;
+  double terabytes_per_second;
+  int fp32_to_fp64_ratio;
+};
+
+constexpr std::array kCards = {
+    Card{"A100", 80, 108, 1.41, 80, 2.04, 2},   Card{"H100", 90, 132, 1.98, 80, 3.35, 2},
+    Card{"H200", 90, 132, 1.98, 140, 4.8, 2},   Card{"B200", 100, 148, 1.965, 179, 8.0, 2},
+    Card{"L40S", 89, 142, 2.52, 45, 0.864, 64}, Card{"RTX4090", 89, 128, 2.52, 24, 1.008, 64},
+};
+
+/// "H20" is a word of "NVIDIA H20-3e", but not of "NVIDIA H200".
+bool has_word(std::string_view text, std::string_view word) {
+  const std::size_t at = text.find(word);
+  if (at == std::string_view::npos) return false;
+  const std::size_t end = at + word.size();
+  return end == text.size() || std::isdigit(static_cast<unsigned char>(text[end])) == 0;
+}
+
+Chip chip_of(const DeviceInfo& device) {
+  const auto* known = std::ranges::find_if(kChips, [&](const Chip& chip) {
+    return chip.architecture == device.architecture && (chip.name.empty() || has_word(device.name, chip.name));
+  });
+  if (known != kChips.end()) return *known;
+  const double fp32 = device.architecture >= 80 ? 256 : 128;
+  return {device.architecture, "", fp32 / std::max(device.fp32_to_fp64_ratio, 1), fp32,
+          device.architecture >= 80 ? 2048.0 : 0.0};
+}
+
+}  // namespace
+
+Rates rates_of(const DeviceInfo& device) {
+  const int processors = std::max(device.processors, 1);
+  if (device.is_cpu()) {
+    const double fp64 = kCpuCoreFp64 * processors;
+    return {fp64, 2 * fp64, 0, 0, kCpuBytesPerSecond, kPageableBytesPerSecond, processors};
+  }
+  const Chip chip = chip_of(device);
+  const double clocks = device.clock_hz * processors;
+  return {.fp64 = chip.fp64 * clocks * kFloatShare,
+          .fp32 = chip.fp32 * clocks * kFloatShare,
+          .own_int8 = device.architecture == 90 ? chip.int8 * clocks * kOwnInt8Share : 0,
+          .vendor_int8 = chip.int8 * clocks * kVendorInt8Share,
+          .memory = device.bytes_per_second * kMemoryShare,
+          .staging = kPageableBytesPerSecond,
+          .processors = processors};
+}
+
+std::vector<std::string> known_cards() {
+  std::vector<std::string> names;
+  names.reserve(kCards.size());
+  for (const Card& card : kCards) names.emplace_back(card.name);
+  return names;
+}
+
+std::optional<DeviceInfo> known_card(std::string_view name) {
+  const auto upper = [](unsigned char letter) { return std::toupper(letter); };
+  for (const Card& card : kCards) {
+    if (!std::ranges::equal(name, card.name, {}, upper, upper)) continue;
+    return DeviceInfo{.backend = "cuda",
+                      .name = std::string(card.name),
+                      .memory_bytes = std::int64_t{card.gibibytes} << 30,
+                      .architecture = card.architecture,
+                      .processors = card.processors,
+                      .clock_hz = card.gigahertz * 1e9,
+                      .bytes_per_second = card.terabytes_per_second * 1e12,
+                      .fp32_to_fp64_ratio = card.fp32_to_fp64_ratio};
+  }
+  return std::nullopt;
+}
+
+}  // namespace anygemm::plan
