@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+add_executable(anygemm_cli
+  arguments.cpp json.cpp main.cpp progress_bar.cpp values.cpp
+  bench.cpp elements.cpp random_pool.cpp reference.cpp workload.cpp
+  multiply.cpp atomic_file.cpp dtype.cpp npy_header.cpp npy_input.cpp npy_output.cpp
+  devices.cpp explain.cpp)
+set_target_properties(anygemm_cli PROPERTIES OUTPUT_NAME anygemm)
+target_link_libraries(anygemm_cli PRIVATE anygemm anygemm_plan CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+
+# A fused multiply-add would hide the rounding errors that the compensated sums collect.
+set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# These run once, and optimising their libraries' templates would take most of the build's time.
+set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,183 @@
+#include "arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <climits>
+#include <string>
+#include <vector>
+
+#include "anygemm/context.hpp"
+#include "commands.hpp"
+#include "core/settings.hpp"
+#include "json.hpp"
+
+namespace anygemm::cli {
+namespace {
+
+constexpr const char* kExitCodes =
+    "Exit codes: 0 success, 1 wrong result in bench, 2 bad flag or setting, 3 bad input,\n"
+    "4 cannot write, 5 no such device, 6 out of memory, 7 device failure, 8 internal error.";
+constexpr const char* kShapeHelp = "N or MxNxK: C is M x N, and K is summed over";
+constexpr const char* kTypeNames = "float32 (s), float64 (d), complex64 (c), complex128 (z), float16, bfloat16, int8";
+
+/// An option whose text `parse` turns into `target`.
+template <class Target, class Parser>
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, Target& target, Parser parse, const std::string& help) {
+  return app.add_option_function<std::string>(
+      name, [&target, parse](const std::string& text) { target = parse(text); }, help);
+}
+
+/// As `add_parsed`, for a parser that names the flag in its errors.
+template <class Target, class Value>
+CLI::Option* add_named(CLI::App& app, const std::string& name, Target& target,
+                       Value (*parse)(std::string_view, std::string_view), const std::string& help) {
+  return add_parsed(app, name, target, [name, parse](const std::string& text) { return parse(text, name); }, help);
+}
+
+/// Items separated by commas, or given one by one, replace `target`.
+template <class Value>
+CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<Value>& target,
+                      Value (*parse)(std::string_view), const std::string& help) {
+  const auto read = [&target, parse](const std::vector<std::string>& items) {
+    target.clear();
+    for (const std::string& item : items) target.push_back(parse(item));
+  };
+  return app.add_option_function<std::vector<std::string>>(name, read, help)->delimiter(',');
+}
+
+template <class Number>
+void add_number(CLI::App& app, const std::string& name, Number& target, int least, int most, const std::string& help) {
+  const auto check = [=](const std::string& text) {
+    Number number{};
+    const bool good = CLI::detail::lexical_cast(text, number) && static_cast<double>(number) >= least &&
+                      static_cast<double>(number) <= most;
+    const char* kind = std::is_integral_v<Number> ? "whole number" : "number";
+    return good ? std::string() : fmt::format("'{}' is not a {} from {} to {}", text, kind, least, most);
+  };
+  app.add_option(name, target, help)->check(check)->type_name("N")->capture_default_str();
+}
+
+void add_common(CLI::App& app, Common& common) {
+  Options& options = common.options;
+  const std::string group = "Common options";
+  app.add_flag("--json")->description("Print the result, or the error, as JSON")->group(group);
+  add_parsed(
+      app, "--devices", options.devices, [](const std::string& text) { return text; },
+      "auto, cpu, gpu, gpu:1, gpu:name=H200, ... [ANYGEMM_DEVICES]")
+      ->type_name("SELECTOR")
+      ->group(group);
+  add_named(app, "--memory", options.memory, parse_bytes, "The most workspace, such as 512M or 4G [ANYGEMM_MEMORY]")
+      ->type_name("BYTES")
+      ->group(group);
+  add_named(app, "--route", options.route, parse_route, "auto, vendor or residue [ANYGEMM_ROUTE]")
+      ->type_name("ROUTE")
+      ->group(group);
+  add_named(app, "--int8", options.int8, parse_int8_kernel, "The residue route's kernel: auto or vendor [ANYGEMM_INT8]")
+      ->type_name("KERNEL")
+      ->group(group);
+}
+
+CLI::App* add_multiply(CLI::App& app, MultiplyRequest& request) {
+  CLI::App& command = *app.add_subcommand("multiply", "Compute alpha op(A) op(B) + beta C on NumPy .npy files");
+  command.add_option("A", request.a, "The left factor")->type_name("FILE")->required();
+  command.add_option("B", request.b, "The right factor")->type_name("FILE")->required();
+  command.add_option("-o,--output", request.output, "The result; it appears whole or not at all")
+      ->type_name("FILE")
+      ->required();
+  add_named(command, "--alpha", request.alpha, parse_scalar, "Real or complex, such as 0.5 or 2-4i")->type_name("Z=1");
+  CLI::Option* beta = add_named(command, "--beta", request.beta, parse_scalar, "Likewise")->type_name("Z=0");
+  command.add_option("-c,--input-c", request.c, "The C that beta scales; by default the existing output")
+      ->type_name("FILE")
+      ->needs(beta);
+  add_parsed(command, "--trans", request.transpositions, parse_transpositions,
+             "A letter each for A and B: N as it is, T transposed, C conjugate transposed")
+      ->type_name("XY=NN");
+  return &command;
+}
+
+CLI::App* add_bench(CLI::App& app, BenchRequest& request) {
+  CLI::App& command = *app.add_subcommand("bench", "Time anygemm beside the vendor's library, and check its results");
+  add_list(command, "shapes", request.shapes, parse_shape,
+           fmt::format("{}; by default one that suits the device", kShapeHelp))
+      ->type_name("SHAPE");
+  add_list(command, "-t,--type", request.types, parse_type, kTypeNames)->type_name("TYPE=d,z")->allow_extra_args(false);
+  add_list(command, "--trans", request.transpositions, parse_transpositions, "Pairs of N, T and C, such as NN,TN,CT")
+      ->type_name("XY=NN")
+      ->allow_extra_args(false);
+  add_number(command, "--seconds", request.seconds, 0, 3600, "The least time of one turn");
+  add_number(command, "--rounds", request.rounds, 1, 1000, "Turns for each side; the median counts");
+  // Wider spreads overflow float32 products.
+  add_number(command, "--phi", request.phi, 0, 8, "The spread of the entries, (rand - 0.5) exp(phi randn)");
+  add_number(command, "--seed", request.seed, 0, INT_MAX, "For the entries and the samples");
+  add_number(command, "--samples", request.samples, 1, 1 << 20, "The most entries of C to check");
+  return &command;
+}
+
+std::string parse_operand_letters(const std::string& text) {
+  const std::string letters = CLI::detail::to_lower(text);
+  if (letters.empty() || letters.find_first_not_of("abc,") != std::string::npos) {
+    throw Failure(Exit::usage, fmt::format("--host: '{}' is not a choice of A, B and C, such as AB or ABC", text));
+  }
+  return letters;
+}
+
+CLI::App* add_explain(CLI::App& app, ExplainRequest& request) {
+  CLI::App& command = *app.add_subcommand("explain", "Show the plan for a product and the reason for it");
+  add_parsed(command, "shape", request.shape, parse_shape, kShapeHelp)->type_name("SHAPE")->required();
+  add_parsed(command, "-t,--type", request.type, parse_type, kTypeNames)->type_name("TYPE=d");
+  add_number(command, "--batch", request.batch, 1, INT_MAX, "Products in a strided batch");
+  add_named(command, "--beta", request.beta, parse_scalar, "C is read unless this is 0")->type_name("Z=0");
+  add_parsed(command, "--host", request.staged, parse_operand_letters,
+             "The operands in host or managed memory, such as ABC; by default none")
+      ->type_name("LETTERS");
+  command.add_option("--card", request.card, "Plan for a card that need not be here, such as H200")->type_name("NAME");
+  return &command;
+}
+
+Exit print_text(const Common& common, const char* key, const std::string& text, const std::string& for_people) {
+  if (common.json) {
+    print_json(key, text);
+  } else {
+    fmt::print("{}", for_people);
+  }
+  return Exit::success;
+}
+
+}  // namespace
+
+Exit run_command(std::span<const char* const> arguments, bool json) {
+  Common common{.json = json};
+  MultiplyRequest multiply_request;
+  BenchRequest bench_request;
+  ExplainRequest explain_request;
+
+  CLI::App app("Matrix products on the CPU or a GPU.", "anygemm");
+  app.footer(kExitCodes)->require_subcommand(0, 1);
+  app.set_version_flag("--version", version(), "Print the version and exit");
+  const CLI::App* multiply_command = add_multiply(app, multiply_request);
+  const CLI::App* bench_command = add_bench(app, bench_request);
+  const CLI::App* devices_command = app.add_subcommand("devices", "List the devices, and mark the one that is chosen");
+  const CLI::App* explain_command = add_explain(app, explain_request);
+  add_common(app, common);
+  for (CLI::App* command : app.get_subcommands({})) add_common(*command, common);
+
+  try {
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::CallForHelp&) {
+    return print_text(common, "help", app.help(), app.help());
+  } catch (const CLI::CallForVersion&) {
+    return print_text(common, "version", version(), fmt::format("anygemm {}\n", version()));
+  } catch (const CLI::ParseError& error) {
+    const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+    throw Failure(Exit::usage, fmt::format("{} (see 'anygemm {}--help')", error.what(), command));
+  }
+
+  if (multiply_command->parsed()) return multiply(common, multiply_request);
+  if (bench_command->parsed()) return bench(common, bench_request);
+  if (devices_command->parsed()) return devices(common);
+  if (explain_command->parsed()) return explain(common, explain_request);
+  throw Failure(Exit::usage, "name a command: multiply, bench, devices or explain (see 'anygemm --help')");
+}
+
+}  // namespace anygemm::cli

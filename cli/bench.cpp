@@ -1,0 +1,156 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <functional>
+#include <vector>
+
+#include "anygemm/gemm.hpp"
+#include "commands.hpp"
+#include "engine/engine.hpp"
+#include "json.hpp"
+#include "plan/selector.hpp"
+#include "progress_bar.hpp"
+#include "reference.hpp"
+#include "stopwatch.hpp"
+#include "text.hpp"
+#include "workload.hpp"
+
+namespace anygemm::cli {
+namespace {
+
+// Primes, so that no leading dimension lines up with the repeats; two, so that A's do not line up with B's.
+constexpr Index kPoolLengthA = 1'000'003;
+constexpr Index kPoolLengthB = 1'000'033;
+
+/// The largest square up to 8192 whose complex product is brief and leaves room for workspace.
+Extent default_shape(Device& device) {
+  constexpr double kLongestCall = 0.2;
+  const double rate = plan::rates_of(device.info()).fp64;
+  const Index room = device.available_bytes() / 4;
+  Index n = 8192;
+  while (n > 64 &&
+         (operations_of(Type::c128, {n, n, n}) > kLongestCall * rate || 3 * n * n * size_of(Type::c128) > room)) {
+    n /= 2;
+  }
+  return {n, n, n, 1};
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+/// One side of the comparison.
+struct Contender {
+  std::function<void()> start_call;
+  std::vector<double> seconds = {};  ///< A call, in each turn.
+  std::vector<Scalar> samples = {};
+};
+
+/// Calls back to back for at least `seconds`, and returns the time of one call.
+double take_turn(const Contender& contender, Workload& workload, double seconds) {
+  const Stopwatch stopwatch;
+  Index calls = 0;
+  Index burst = 1;
+  while (true) {
+    for (Index i = 0; i < burst; ++i) contender.start_call();
+    workload.finish();
+    calls += burst;
+    const double elapsed = stopwatch.seconds();
+    const double each = elapsed / static_cast<double>(calls);
+    if (elapsed >= seconds) return each;
+    // Waiting leaves the device idle, so bursts grow; but only as fast as the estimate can be trusted.
+    burst = static_cast<Index>(std::min(8 * static_cast<double>(calls), std::ceil((seconds - elapsed) / each)));
+  }
+}
+
+std::string label_of(const BenchCase& product) {
+  return fmt::format("{} {} {}", name_of(product.type), format_shape(product.size), product.transpositions.letters());
+}
+
+BenchRow measure(const Context& context, const BenchRequest& request, const BenchCase& product,
+                 const RandomPool& pool_a, const RandomPool& pool_b) {
+  ProgressBar bar(label_of(product));
+  Workload workload(context.engine().device(), product, pool_a, pool_b);
+  const SampleGrid grid = choose_samples(product.size, request.samples, request.seed);
+
+  BenchRow row{.product = product, .samples = grid.count(), .bound = error_bound(workload.c().type, product.size.k)};
+  Contender ours{[&] { row.report = gemm(context, 1, workload.a(), workload.b(), 0, workload.c()); }};
+  Contender vendor{[&] { workload.start_vendor_gemm(); }};
+
+  // First calls load kernels and allocate workspace.
+  for (const Contender* contender : {&ours, &vendor}) take_turn(*contender, workload, 0);
+  double turns_done = 0;
+  for (int round = 1; round <= request.rounds; ++round) {
+    for (Contender* contender : {&ours, &vendor}) {
+      workload.spoil_c();
+      contender->seconds.push_back(take_turn(*contender, workload, request.seconds));
+      if (round == request.rounds) contender->samples = workload.sample_c(grid);
+      bar.update(++turns_done / (2 * request.rounds));
+    }
+  }
+
+  const std::vector<ReferenceEntry> reference =
+      reference_product([&](Index i, Index l) { return pool_a.entry(workload.a(), i, l); },
+                        [&](Index l, Index j) { return pool_b.entry(workload.b(), l, j); }, product.size.k, grid);
+  row.ours = {median(ours.seconds), measure_errors(workload.c().type, ours.samples, reference)};
+  row.vendor = {median(vendor.seconds), measure_errors(workload.c().type, vendor.samples, reference)};
+  return row;
+}
+
+void print_heading(const DeviceInfo& device, const BenchRequest& request) {
+  fmt::print("{}: median of {} x {} s each, phi = {}; errors are rms, in units of u (|A||B|)ij\n\n",
+             plan::label_of(device), request.rounds, request.seconds, request.phi);
+  fmt::print("{:36}{:^18}{:8}{:^18}\n", "", "   TFLOP/s", "", "    error");
+  fmt::print("{:11}{:20}{:5}{:>9}{:>9}{:>8}{:>9}{:>9}  route\n", "type", "m x n x k", "trans", "anygemm", "vendor",
+             "ratio", "anygemm", "vendor");
+}
+
+void print_row(const BenchRow& row) {
+  fmt::print("{:11}{:19} {:5} {:8.4g} {:8.4g} {:6.2f}x {:8.3g} {:8.3g}  {}{}\n", name_of(row.product.type),
+             format_shape(row.product.size), row.product.transpositions.letters(), row.tflops(row.ours),
+             row.tflops(row.vendor), row.speedup(), row.ours.errors.rms, row.vendor.errors.rms,
+             describe_route(row.report), row.passed() ? "" : "  WRONG");
+  (void)std::fflush(stdout);
+}
+
+Exit judge(const std::vector<BenchRow>& rows) {
+  Exit exit = Exit::success;
+  for (const BenchRow& row : rows) {
+    if (row.passed()) continue;
+    fmt::print(stderr, "anygemm: {}: an entry has an error of {:.3g}, and the classical bound is {:.3g}\n",
+               label_of(row.product), row.ours.errors.worst, row.bound);
+    exit = Exit::wrong_result;
+  }
+  return exit;
+}
+
+}  // namespace
+
+Exit bench(const Common& common, const BenchRequest& request) {
+  const Context context(common.options);
+  const std::vector<Extent> shapes =
+      request.shapes.empty() ? std::vector{default_shape(context.engine().device())} : request.shapes;
+  Index largest_operand = 0;
+  for (const Extent& size : shapes) largest_operand = std::max(largest_operand, std::max(size.m, size.n) * size.k);
+
+  if (!common.json) print_heading(context.device(), request);
+  std::vector<BenchRow> rows;
+  for (const Type type : request.types) {
+    const std::uint64_t seed = std::uint64_t{request.seed} * 2;
+    const RandomPool pool_a(type, std::min(largest_operand, kPoolLengthA), request.phi, seed);
+    const RandomPool pool_b(type, std::min(largest_operand, kPoolLengthB), request.phi, seed + 1);
+    for (const Extent& size : shapes) {
+      for (const Transpositions& transpositions : request.transpositions) {
+        rows.push_back(measure(context, request, {type, size, transpositions}, pool_a, pool_b));
+        if (!common.json) print_row(rows.back());
+      }
+    }
+  }
+  if (common.json) print_json(context.device(), request, rows);
+  return judge(rows);
+}
+
+}  // namespace anygemm::cli

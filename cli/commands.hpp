@@ -1,0 +1,57 @@
+// What each command is asked. They print their results, and throw `Failure` or `Error`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "anygemm/options.hpp"
+#include "core/product.hpp"
+#include "failure.hpp"
+#include "values.hpp"
+
+namespace anygemm::cli {
+
+/// The flags that every command takes.
+struct Common {
+  Options options;
+  bool json = false;
+};
+
+struct BenchRequest {
+  std::vector<Extent> shapes;  ///< Empty: one that suits the device.
+  std::vector<Type> types{Type::f64, Type::c128};
+  std::vector<Transpositions> transpositions{Transpositions{}};
+  double seconds = 0.4;
+  int rounds = 3;
+  double phi = 0.5;
+  std::uint32_t seed = 1;
+  Index samples = 4096;
+};
+
+struct MultiplyRequest {
+  std::string a;
+  std::string b;
+  std::optional<std::string> c;  ///< Empty: the output as it is now.
+  std::string output;
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  Transpositions transpositions;
+};
+
+struct ExplainRequest {
+  Extent shape;
+  Index batch = 1;
+  Type type = Type::f64;
+  Scalar beta = 0;
+  std::string staged;  ///< The small letters of the operands that are not in device memory.
+  std::optional<std::string> card;
+};
+
+Exit bench(const Common& common, const BenchRequest& request);
+Exit multiply(const Common& common, const MultiplyRequest& request);
+Exit explain(const Common& common, const ExplainRequest& request);
+Exit devices(const Common& common);
+
+}  // namespace anygemm::cli

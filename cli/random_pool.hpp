@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "anygemm/matrix.hpp"
+#include "core/product.hpp"
+
+namespace anygemm::cli {
+
+/// Entries (rand - 0.5) exp(phi randn). A matrix is stored as the pool over and over, so that a huge one takes no time
+/// to make and the host knows every entry of it.
+class RandomPool {
+ public:
+  RandomPool(Type type, Index length, double phi, std::uint64_t seed);
+
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+
+  /// An entry of a matrix whose storage repeats this pool.
+  [[nodiscard]] Scalar entry(const Matrix& x, Index row, Index col) const;
+
+ private:
+  Type type_;
+  std::vector<std::byte> bytes_;
+};
+
+}  // namespace anygemm::cli

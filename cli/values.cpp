@@ -1,0 +1,123 @@
+#include "values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/types.hpp"
+#include "failure.hpp"
+#include "scanning.hpp"
+
+namespace anygemm::cli {
+namespace {
+
+// Keeps every count of bytes well inside 64 bits.
+constexpr Index kMostEntries = Index{1} << 48;
+
+std::string lowered(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return result;
+}
+
+struct Term {
+  double value;
+  bool imaginary;
+};
+
+std::optional<Term> take_term(std::string_view& rest) {
+  const bool negative = take(rest, "-");
+  if (!negative) take(rest, "+");
+  const std::optional<double> number = take_unsigned<double>(rest);
+  const bool times = number && take(rest, "*");
+  const bool imaginary = take(rest, "im") || take(rest, "i") || take(rest, "j");
+  if (!imaginary && (times || !number)) return {};
+  return Term{negative ? -number.value_or(1) : number.value_or(1), imaginary};
+}
+
+std::optional<Scalar> read_scalar(std::string_view rest) {
+  const bool bracketed = take(rest, "(");
+  const std::optional<Term> first = take_term(rest);
+  if (!first) return {};
+  Scalar result = first->imaginary ? Scalar(0, first->value) : Scalar(first->value);
+
+  // Without brackets, "1,5" could be one and a half.
+  const bool pair = bracketed && take(rest, ",");
+  if (pair || rest.starts_with('+') || rest.starts_with('-')) {
+    const std::optional<Term> second = take_term(rest);
+    if (!second || first->imaginary || second->imaginary == pair) return {};
+    result.imag(second->value);
+  }
+  if ((bracketed && !take(rest, ")")) || !rest.empty()) return {};
+  return result;
+}
+
+}  // namespace
+
+Transpositions parse_transpositions(std::string_view text) {
+  const std::string letters = lowered(text);
+  if (letters.size() != 2 || letters.find_first_not_of("ntc") != std::string::npos) {
+    throw Failure(Exit::usage,
+                  fmt::format("--trans: '{}' is not two of N, T and C, for A and for B, such as NN or TN", text));
+  }
+  return {static_cast<char>(std::toupper(letters[0])), static_cast<char>(std::toupper(letters[1]))};
+}
+
+Extent parse_shape(std::string_view text) {
+  const std::string lower = lowered(text);
+  std::string_view rest = lower;
+  std::vector<Index> sizes{take_unsigned<Index>(rest).value_or(0)};
+  while (take(rest, "x")) sizes.push_back(take_unsigned<Index>(rest).value_or(0));
+  if (sizes.size() == 1) sizes.resize(3, Index{sizes[0]});
+  if (!rest.empty() || sizes.size() != 3 || std::ranges::min(sizes) < 1) {
+    throw Failure(Exit::usage, fmt::format("'{}' is not a shape: give N or MxNxK, each at least 1, such as 4096 or "
+                                           "1000x2000x64",
+                                           text));
+  }
+  const Extent size{sizes[0], sizes[1], sizes[2], 1};
+  check_size(size);
+  return size;
+}
+
+void check_size(const Extent& size) {
+  std::array sides{size.m, size.n, size.k};
+  std::ranges::sort(sides);
+  if (sides[2] > kMostEntries / sides[1] / size.batch) {
+    throw Failure(Exit::usage, fmt::format("an operand of {} would have more than 2^48 entries", format_shape(size)));
+  }
+}
+
+std::string format_shape(const Extent& size) { return fmt::format("{}x{}x{}", size.m, size.n, size.k); }
+
+Type parse_type(std::string_view text) {
+  constexpr std::array<std::pair<Type, std::string_view>, 7> kShortNames{{{Type::f32, "s"},
+                                                                          {Type::f64, "d"},
+                                                                          {Type::c64, "c"},
+                                                                          {Type::c128, "z"},
+                                                                          {Type::f16, "h"},
+                                                                          {Type::bf16, "bf16"},
+                                                                          {Type::i8, "i8"}}};
+  const std::string name = lowered(text);
+  std::string choices;
+  for (const auto& [type, short_name] : kShortNames) {
+    if (name == short_name || name == name_of(type)) return type;
+    choices += fmt::format("{}{} ({})", choices.empty() ? "" : ", ", name_of(type), short_name);
+  }
+  throw Failure(Exit::usage, fmt::format("--type: '{}' is not one of {}", text, choices));
+}
+
+Scalar parse_scalar(std::string_view text, std::string_view flag) {
+  std::string number = lowered(text);
+  std::ranges::replace(number, 'd', 'e');  // Fortran's exponent.
+  if (const std::optional<Scalar> scalar = read_scalar(number)) return *scalar;
+  throw Failure(Exit::usage, fmt::format("{}: '{}' is not a number in the range of a double, such as 2, -1.5e-3, 2-4i "
+                                         "or '(2,-4)'",
+                                         flag, text));
+}
+
+}  // namespace anygemm::cli
