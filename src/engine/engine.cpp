@@ -32,8 +32,8 @@ class Classifier {
     return problem;
   }
 
-  /// For the CPU: a GPU that holds an operand.
-  [[nodiscard]] std::optional<int> holder() const { return holder_; }
+  /// For the CPU: a GPU that holds an operand, or -1.
+  [[nodiscard]] int holder() const { return holder_; }
   /// Whether the device can reach every operand without the host.
   [[nodiscard]] bool all_resident() const { return all_resident_; }
 
@@ -63,7 +63,7 @@ class Classifier {
 
   bool on_cpu_;
   int index_;
-  std::optional<int> holder_;
+  int holder_ = -1;
   bool all_resident_ = true;
 };
 
@@ -145,7 +145,7 @@ Report Engine::gemm(const Product& product, const CallOptions& call) const {
     if (plan.workspace.bytes > policy.budget) plan = plan::make_plan(problem, station.rates(), policy);
     if (plan.workspace.bytes == 0 || (workspace = turn.acquire(plan.workspace.bytes)) != nullptr) break;
   }
-  const auto mover = classifier.holder() ? gpu_station(*classifier.holder()).device().open_queue({}) : nullptr;
+  const auto mover = classifier.holder() >= 0 ? gpu_station(classifier.holder()).device().open_queue({}) : nullptr;
   const DrainOnFailure drain(mover ? *mover : *queue);
   const Report report =
       run_blocks(product, plan, {*queue, mover ? *mover : *queue, station.rates(), workspace}, progress);

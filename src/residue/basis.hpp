@@ -121,9 +121,10 @@ struct Joiner {
   ANYGEMM_HOST_DEVICE void add(int t, const std::uint32_t (&bytes)[Parts], Split (&sum)[Parts]) const {
     ANYGEMM_UNROLL
     for (int part = 0; part < Parts; ++part) {
-      double residue = to_double(bytes[0]);
+      double residue = bytes[0];
       if constexpr (Parts == 2) {
-        residue = part == 0 ? to_double(bytes[0] + bytes[1]) : to_double(bytes[0] + 256 - bytes[1]) - 256;
+        const double second = bytes[1];
+        residue += part == 0 ? second : -second;
       }
       sum[part].high = fma(residue, weights[t][part].high, sum[part].high);
       sum[part].low = fma(residue, weights[t][part].low, sum[part].low);

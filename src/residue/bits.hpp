@@ -48,9 +48,4 @@ ANYGEMM_HOST_DEVICE inline std::int64_t round_to_integer(double x) {
 #endif
 }
 
-/// Exact. GPUs convert integers to double at a quarter of the rate at which they add.
-ANYGEMM_HOST_DEVICE inline double to_double(std::uint32_t x) {
-  return bits_as<double>(std::uint64_t{0x43300000} << 32 | x) - 0x1p52;
-}
-
 }  // namespace anygemm::residue

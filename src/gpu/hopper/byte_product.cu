@@ -73,6 +73,7 @@ __device__ void load_tiles(const CUtensorMap& a, const CUtensorMap& b, const Gri
     // A half past the plane's edge is fetched from past the last plane, which gives zeros and moves no data.
     const int row = tile.row + half < grid.rows ? tile.plane * grid.rows + tile.row + half : grid.planes * grid.rows;
     const int col = tile.col + half < grid.cols ? tile.plane * grid.cols + tile.col + half : grid.planes * grid.cols;
+#pragma unroll 1
     for (int step = 0; step < grid.steps; ++step, ++stage.count) {
       stage.empty().wait(stage.parity() ^ 1);
       stage.full().expect(kStageBytes);

@@ -53,7 +53,8 @@ __global__ __launch_bounds__(kThreads) void join(residue::Panel panel, const __g
   if (failures > residue::kMaxRepairs) return;
 
   ANYGEMM_UNROLL
-  for (unsigned i = lane; i < lane + kTile; i += kLanes) {
+  for (int e = 0; e < 4; ++e) {
+    const unsigned i = lane + e * kLanes;
     const Index row = first_row + i;
     if (row >= certificate.m) break;
     if (failures > 0 && certificate.level_of(row, col) > Level) {
