@@ -22,6 +22,7 @@ def clang_flags(file: Path, command: list[str]) -> list[str]:
         toolkit = Path(shutil.which(command[0]) or command[0]).resolve().parents[1]
         flags += ["-x", "cuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"]
         flags += ["-isystem", str(toolkit / "include/cccl")]
+        flags += ["-include", str(Path(__file__).with_name("tidy_prelude.cuh"))]
     return flags
 
 
