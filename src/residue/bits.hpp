@@ -48,4 +48,13 @@ ANYGEMM_HOST_DEVICE inline std::int64_t round_to_integer(double x) {
 #endif
 }
 
+/// To a few units in the last place.
+ANYGEMM_HOST_DEVICE inline float rough_quotient(float x, float y) {
+#ifdef __CUDA_ARCH__
+  return __fdividef(x, y);
+#else
+  return x / y;
+#endif
+}
+
 }  // namespace anygemm::residue

@@ -92,21 +92,28 @@ struct Criteria {
     const float sum = decode_bound(bound);
     const float cosine = sum * a.weight * b.weight;
     const float likely_cosine = cosine * fminf(fmaxf(sum / kTrustedSum, 1), stride);
-    const float noise = (a.repeats + b.repeats) / (2 * likely_cosine * likely_cosine + 1e-30F);
+    const float noise = rough_quotient(a.repeats + b.repeats, 2 * likely_cosine * likely_cosine + 1e-30F);
     const int exponent = exponent_of(a.norm) + exponent_of(b.norm);
-    const bool in_range = exponent >= least_exponent && exponent <= most_exponent;
-    const bool zero = (a.is_zero() || b.is_zero()) && !a.is_native() && !b.is_native();
+    const auto passes = [&](int level) {
+      return exponent >= least_exponent && exponent <= most_exponent && cosine >= least_cosine[level] &&
+             noise <= most_noise[level];
+    };
 
     int least = 0;
-    ANYGEMM_UNROLL
-    for (int level = 0; level < kLevels; ++level) {
-      const bool passes = in_range && cosine >= least_cosine[level] && noise <= most_noise[level];
-      const int fails = passes || zero ? 0 : 1;
-      verdict.failures[level] += fails;
-      verdict.noise[level] += passes ? noise : 0;
-      least += fails;
+    if (!passes(0)) {
+      if ((a.is_zero() || b.is_zero()) && !a.is_native() && !b.is_native()) {
+        ++verdict.zeros;
+        return 0;
+      }
+      ANYGEMM_UNROLL
+      for (int level = 0; level < kLevels; ++level) {
+        const int fails = passes(level) ? 0 : 1;
+        verdict.failures[level] += fails;
+        least += fails;
+      }
     }
-    verdict.zeros += zero ? 1 : 0;
+    ANYGEMM_UNROLL
+    for (int level = 0; level < kLevels; ++level) verdict.noise[level] += level >= least ? noise : 0;
     return least;
   }
 };

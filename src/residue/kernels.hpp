@@ -98,10 +98,19 @@ struct Output {
   Complex<double> alpha;
   Complex<double> beta;
 
+  /// The entry as it was, if it counts.
+  template <class T>
+  [[nodiscard]] ANYGEMM_HOST_DEVICE T read(Index row, Index col) const {
+    return beta == Complex<double>{} ? T{} : element<T>(data, col * ld + row);
+  }
+  template <class T>
+  ANYGEMM_HOST_DEVICE void write(Index row, Index col, T product, T old) const {
+    update(make_scalar<T>(alpha.re, alpha.im), product, make_scalar<T>(beta.re, beta.im), old);
+    element<T>(data, col * ld + row) = old;
+  }
   template <class T>
   ANYGEMM_HOST_DEVICE void write(Index row, Index col, T product) const {
-    update(make_scalar<T>(alpha.re, alpha.im), product, make_scalar<T>(beta.re, beta.im),
-           element<T>(data, col * ld + row));
+    write(row, col, product, read<T>(row, col));
   }
 };
 

@@ -17,13 +17,18 @@ struct Scale {
   float weight;   ///< A lower bound on 1 / (steps norm).
   float repeats;  ///< About how often an entry's value recurs. Equal values round alike, so their errors add up.
 
-  [[nodiscard]] ANYGEMM_HOST_DEVICE bool is_zero() const { return norm == 0; }
-  [[nodiscard]] ANYGEMM_HOST_DEVICE bool is_native() const { return norm > 0x1p1000; }
+  [[nodiscard]] ANYGEMM_HOST_DEVICE bool is_zero() const { return exponent_of(norm) == -1023; }
+  [[nodiscard]] ANYGEMM_HOST_DEVICE bool is_native() const { return exponent_of(norm) == 1024; }
 
   /// The largest e with `norm` 2^e <= `radius`. Positive doubles order as their bits do.
   [[nodiscard]] ANYGEMM_HOST_DEVICE int shift(double radius) const {
     if (is_zero() || is_native()) return 0;
     return static_cast<int>((bits_as<std::int64_t>(radius) - bits_as<std::int64_t>(norm)) >> 52);
+  }
+
+  /// What one unit of the scaled line is worth.
+  [[nodiscard]] ANYGEMM_HOST_DEVICE double quantum(double radius) const {
+    return is_zero() ? 0 : power_of_two(-shift(radius));
   }
 };
 
@@ -106,8 +111,7 @@ ANYGEMM_HOST_DEVICE void to_integers(T x, const Scale& scale, double radius, Bia
 /// An entry of A B from the joined residues of its parts. The certificate has passed it, so nothing leaves the range.
 template <class T>
 ANYGEMM_HOST_DEVICE T unscale(T joined, const Scale& a, const Scale& b, double radius) {
-  if (a.is_zero() || b.is_zero()) return T{};
-  const double factor = power_of_two(-a.shift(radius) - b.shift(radius));
+  const double factor = a.quantum(radius) * b.quantum(radius);
   if constexpr (kParts<T> == 2)
     return {joined.re * factor, joined.im * factor};
   else

@@ -9,7 +9,7 @@ using residue::kTile;
 
 /// A lane takes four rows, which are one word of bounds, in every eighth column.
 __global__ __launch_bounds__(kThreads) void certify(residue::Criteria criteria, residue::Certificate certificate) {
-  constexpr int kColumns = kTile / kWarps;
+  constexpr int kLoadsInFlight = 4;
   const auto tiles_down = static_cast<unsigned>(certificate.levels.length / kTile);
   const Index row = blockIdx.x % tiles_down * kTile + Index{threadIdx.x % kLanes} * 4;
   const Index first_col = blockIdx.x / tiles_down * kTile;
@@ -23,22 +23,24 @@ __global__ __launch_bounds__(kThreads) void certify(residue::Criteria criteria, 
   residue::Scale a[4];
   ANYGEMM_UNROLL
   for (int e = 0; e < 4; ++e) a[e] = certificate.a[row + e < certificate.m ? row + e : 0];
-  std::uint32_t bounds[kColumns];
-  ANYGEMM_UNROLL
-  for (int i = 0; i < kColumns; ++i) bounds[i] = word_at(threadIdx.x / kLanes + i * kWarps);
   __syncthreads();
 
   residue::Verdict verdict{};
-  ANYGEMM_UNROLL
-  for (int i = 0; i < kColumns; ++i) {
-    const unsigned j = threadIdx.x / kLanes + i * kWarps;
-    if (first_col + j >= certificate.n) break;
-    std::uint32_t levels[4] = {};
+  for (unsigned first = threadIdx.x / kLanes; first < kTile; first += kLoadsInFlight * kWarps) {
+    std::uint32_t bounds[kLoadsInFlight];
     ANYGEMM_UNROLL
-    for (int e = 0; e < 4; ++e) {
-      if (row + e < certificate.m) levels[e] = criteria.judge(byte_of(bounds[i], e), a[e], b[j], verdict);
+    for (int i = 0; i < kLoadsInFlight; ++i) bounds[i] = word_at(first + i * kWarps);
+    ANYGEMM_UNROLL
+    for (int i = 0; i < kLoadsInFlight; ++i) {
+      const unsigned j = first + i * kWarps;
+      if (first_col + j >= certificate.n) break;
+      std::uint32_t levels[4] = {};
+      ANYGEMM_UNROLL
+      for (int e = 0; e < 4; ++e) {
+        if (row + e < certificate.m) levels[e] = criteria.judge(byte_of(bounds[i], e), a[e], b[j], verdict);
+      }
+      word_at(j) = pack_bytes(levels[0], levels[1], levels[2], levels[3]);
     }
-    word_at(j) = pack_bytes(levels[0], levels[1], levels[2], levels[3]);
   }
   verdict = merge_over_block(verdict, threadIdx.x, 1);
   if (threadIdx.x == 0) certificate.verdicts[blockIdx.x] = verdict;

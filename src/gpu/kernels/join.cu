@@ -35,6 +35,16 @@ __global__ __launch_bounds__(kThreads) void join(residue::Panel panel, const __g
   }
   const int failures = certificate.verdicts[certificate.tile_of(first_row, col)].failures[Level];
   const residue::Scale b = certificate.b[col];
+  // Every load goes out before the arithmetic; left among the stores, each would wait its turn.
+  const auto rows = static_cast<unsigned>(min(certificate.m - first_row, kTile));
+  residue::Scale a[4] = {};
+  T old[4] = {};
+  ANYGEMM_UNROLL
+  for (int e = 0; e < 4; ++e) {
+    const unsigned i = min(lane + e * kLanes, rows - 1);
+    a[e].norm = certificate.a[first_row + i].norm;
+    old[e] = c.read<T>(first_row + i, col);
+  }
 
   __shared__ T joined[kWarps][kTile];
   ANYGEMM_UNROLL
@@ -56,11 +66,11 @@ __global__ __launch_bounds__(kThreads) void join(residue::Panel panel, const __g
   for (int e = 0; e < 4; ++e) {
     const unsigned i = lane + e * kLanes;
     const Index row = first_row + i;
-    if (row >= certificate.m) break;
+    if (i >= rows) break;
     if (failures > 0 && certificate.level_of(row, col) > Level) {
       certificate.repairs[atomicAdd(certificate.repair_count, 1)] = {static_cast<int>(row), static_cast<int>(col)};
     } else {
-      c.write(row, col, residue::unscale(joined[warp][i], certificate.a[row], b, joiner.radius));
+      c.write(row, col, residue::unscale(joined[warp][i], a[e], b, joiner.radius), old[e]);
     }
   }
 }
