@@ -24,19 +24,6 @@ namespace {
 constexpr Index kPoolLengthA = 1'000'003;
 constexpr Index kPoolLengthB = 1'000'033;
 
-/// The largest square up to 8192 whose complex product is brief and leaves room for workspace.
-Extent default_shape(Device& device) {
-  constexpr double kLongestCall = 0.2;
-  const double rate = plan::rates_of(device.info()).fp64;
-  const Index room = device.available_bytes() / 4;
-  Index n = 8192;
-  while (n > 64 &&
-         (operations_of(Type::c128, {n, n, n}) > kLongestCall * rate || 3 * n * n * size_of(Type::c128) > room)) {
-    n /= 2;
-  }
-  return {n, n, n, 1};
-}
-
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
@@ -66,12 +53,41 @@ double take_turn(const Contender& contender, Workload& workload, double seconds)
   }
 }
 
+/// The largest square up to 8192 whose complex product is brief and leaves room for workspace. It is found by trial,
+/// since data sheets say nothing of a slow BLAS or a shared card.
+Extent default_shape(Device& device) {
+  constexpr double kLongestCall = 0.2;
+  const RandomPool pool(Type::c128, 1009, 0, 0);
+  const Index room = device.available_bytes() / 4;
+  Index n = 64;
+  for (; n < 8192 && 3 * (2 * n) * (2 * n) * size_of(Type::c128) <= room; n *= 2) {
+    Workload workload(device, {Type::c128, {n, n, n, 1}}, pool, pool);
+    const Contender vendor{[&] { workload.start_vendor_gemm(); }};
+    const double cold = take_turn(vendor, workload, 0);
+    if (8 * std::min(cold, take_turn(vendor, workload, 0)) > kLongestCall) break;
+  }
+  return {n, n, n, 1};
+}
+
 std::string label_of(const BenchCase& product) {
   return fmt::format("{} {} {}", name_of(product.type), format_shape(product.size), product.transpositions.letters());
 }
 
+/// On the CPU, allocating too much would succeed, and filling it would get the process killed.
+void check_room(Device& device, const BenchCase& product) {
+  const Extent& size = product.size;
+  const Index bytes =
+      (size.m + size.n) * size.k * size_of(product.type) + size.m * size.n * size_of(output_of(product.type));
+  if (const Index available = device.available_bytes(); bytes > available) {
+    throw Failure(Exit::out_of_memory,
+                  fmt::format("the operands of {} take {}, and {} has {} free", label_of(product), format_bytes(bytes),
+                              plan::label_of(device.info()), format_bytes(available)));
+  }
+}
+
 BenchRow measure(const Context& context, const BenchRequest& request, const BenchCase& product,
                  const RandomPool& pool_a, const RandomPool& pool_b) {
+  check_room(context.engine().device(), product);
   ProgressBar bar(label_of(product));
   Workload workload(context.engine().device(), product, pool_a, pool_b);
   const SampleGrid grid = choose_samples(product.size, request.samples, request.seed);
@@ -103,13 +119,13 @@ BenchRow measure(const Context& context, const BenchRequest& request, const Benc
 void print_heading(const DeviceInfo& device, const BenchRequest& request) {
   fmt::print("{}: median of {} x {} s each, phi = {}; errors are rms, in units of u (|A||B|)ij\n\n",
              plan::label_of(device), request.rounds, request.seconds, request.phi);
-  fmt::print("{:36}{:^18}{:8}{:^18}\n", "", "   TFLOP/s", "", "    error");
-  fmt::print("{:11}{:20}{:5}{:>9}{:>9}{:>8}{:>9}{:>9}  route\n", "type", "m x n x k", "trans", "anygemm", "vendor",
+  fmt::print("{:>56}{:>26}\n", "---- TFLOP/s ----", "----- error ----");
+  fmt::print("{:11}{:20}{:5}{:>10}{:>10}{:>8}{:>9}{:>9}  route\n", "type", "m x n x k", "trans", "anygemm", "vendor",
              "ratio", "anygemm", "vendor");
 }
 
 void print_row(const BenchRow& row) {
-  fmt::print("{:11}{:19} {:5} {:8.4g} {:8.4g} {:6.2f}x {:8.3g} {:8.3g}  {}{}\n", name_of(row.product.type),
+  fmt::print("{:11}{:19} {:5} {:9.4g} {:9.4g} {:6.2f}x {:8.3g} {:8.3g}  {}{}\n", name_of(row.product.type),
              format_shape(row.product.size), row.product.transpositions.letters(), row.tflops(row.ours),
              row.tflops(row.vendor), row.speedup(), row.ours.errors.rms, row.vendor.errors.rms,
              describe_route(row.report), row.passed() ? "" : "  WRONG");

@@ -1,0 +1,23 @@
+add_library(faulty_blas MODULE faulty_blas.cpp)
+
+function(has_test_modules result python)
+  execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(ANYGEMM_TEST_PYTHON python3 HINTS /usr/bin VALIDATOR has_test_modules)
+if(NOT ANYGEMM_TEST_PYTHON)
+  message(WARNING "No Python with NumPy and pytest: the command line's tests will be skipped")
+  add_test(NAME cli.needs_pytest COMMAND ${CMAKE_COMMAND} -E false)
+  set_tests_properties(cli.needs_pytest PROPERTIES SKIP_RETURN_CODE 1)
+  return()
+endif()
+
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file ${files})
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "cli.\\1" name ${file})
+  add_test(NAME ${name} COMMAND ${ANYGEMM_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file}
+           --program=$<TARGET_FILE:anygemm_cli> --simulator=$<TARGET_FILE:anygemm_sim>
+           --faulty-blas=$<TARGET_FILE:faulty_blas>)
+endforeach()

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("program")
+
+from program import Program  # noqa: E402
+
+
+def pytest_addoption(parser):
+    for flag in ("--program", "--simulator", "--faulty-blas"):
+        parser.addoption(flag, required=True, type=os.path.abspath)
+
+
+@pytest.fixture()
+def anygemm(request, tmp_path, monkeypatch):
+    """The program on the CPU, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ANYGEMM_")}
+    return Program(request.config.getoption("--program"), environment | {"ANYGEMM_DEVICES": "cpu"})
+
+
+@pytest.fixture()
+def simulated(request, anygemm):
+    """The program on a machine with a display card and two Hoppers."""
+    return anygemm.with_environment(ANYGEMM_DEVICES="auto", ANYGEMM_PLUGINS=request.config.getoption("--simulator"))
+
+
+@pytest.fixture()
+def with_blas_fault(request, anygemm):
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    preloaded = anygemm.with_environment(LD_PRELOAD=request.config.getoption("--faulty-blas"), ASAN_OPTIONS=sanitizer)
+    return lambda fault: preloaded.with_environment(BLAS_FAULT=fault)

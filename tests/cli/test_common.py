@@ -1,0 +1,85 @@
+"""What all commands share: help, settings, errors and the progress bar."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import MULTIPLY, Exit
+
+
+def test_version(anygemm):
+    version = anygemm.json("--version")["version"]
+    assert re.fullmatch(r"\d+\.\d+\.\d+", version)
+    assert anygemm.text("--version") == f"anygemm {version}\n"
+
+
+@pytest.mark.parametrize("command", ["multiply", "bench", "devices", "explain"])
+def test_help_and_manual_cover_each_command(anygemm, command):
+    assert command in anygemm.text("--help")
+    flags = re.findall(r"--[a-z0-9-]+", anygemm.text(command, "--help"))
+    assert "--devices" in flags
+    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    assert [flag for flag in flags if flag not in manual] == []
+
+
+def test_flags_beat_the_environment_on_either_side_of_the_command(anygemm):
+    program = anygemm.with_environment(ANYGEMM_ROUTE="vendor")
+    explain = ("explain", "64", "--card", "H100")
+    assert program.json(*explain)["route"] == "vendor"
+    assert program.json("--route", "residue", *explain)["route"] == "residue"
+    assert program.json(*explain, "--route", "residue")["route"] == "residue"
+    assert json.loads(program.text("--json", *explain))["route"] == "vendor"
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("", "multiply, bench, devices or explain"),
+        ("multipy", "multipy"),
+        ("multiply a.npy b.npy", "--output is required"),
+        ("bench --fast", "anygemm bench --help"),
+        ("bench 0", "MxNxK"),
+        ("bench 10x20", "MxNxK"),
+        ("bench 10x-2x5", "MxNxK"),
+        ("bench 99999999999999999999", "MxNxK"),
+        ("bench 4000000000", "2^48"),
+        ("bench --type int32", "bfloat16"),
+        ("bench --trans NX", "N, T and C"),
+        ("bench --rounds 0", "from 1 to"),
+        ("bench --seconds nan", "from 0 to"),
+        ("explain 10000000 --batch 1000", "2^48"),
+        ("explain 8 --card H9", "H200"),
+        ("explain 8 --host D", "ABC"),
+        ("devices --route fast", "residue"),
+        ("devices --int8 mine", "vendor"),
+        ("devices --memory lots", "--memory"),
+        ("devices --devices tpu", "cpu"),
+    ],
+)
+def test_usage_errors_give_advice_as_text_and_json(anygemm, command, advice):
+    result = anygemm.run(*command.split(), "--json")
+    error = json.loads(result.stdout)["error"]
+    assert result.returncode == error["exit_code"] == Exit.USAGE
+    assert error["kind"] == "usage"
+    assert advice in error["message"]
+    assert anygemm.error(Exit.USAGE, *command.split()) == f"anygemm: {error['message']}\n"
+
+
+def test_unmatched_selector_is_not_a_cpu_run(simulated):
+    assert "Simulated Hopper" in simulated.error(Exit.NO_DEVICE, "bench", "8", "--devices", "gpu:name=nothing")
+
+
+def test_unwritable_standard_output(anygemm):
+    with Path(__file__).open() as read_only:
+        assert "standard output" in anygemm.error(Exit.CANNOT_WRITE, "--version", stdout=read_only)
+
+
+@pytest.mark.parametrize("arguments", [(*MULTIPLY, "--trans", "NT"), ("bench", "8", "-tz", "--seconds=0.3", "--rounds=2")])
+def test_progress_bar_only_at_a_terminal(with_blas_fault, arguments):
+    for name in ("a.npy", "b.npy"):  # Sparse files that make a long product, which the faulty BLAS skips.
+        np.lib.format.open_memmap(name, "w+", float, (1024, 2**20))
+    program = with_blas_fault("stall")
+    assert re.fullmatch(r"(\r *\d+% \[#*\.*\] .* s left *)+\r +\r", program.terminal_stderr(*arguments))
+    assert program.run(*arguments).stderr == ""
