@@ -1,5 +1,11 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(sim)
+add_subdirectory(support)
+add_subdirectory(conformance)
+if(TARGET anygemm_cuda)
+  add_subdirectory(cuda)
+endif()
 foreach(folder unit cli)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

@@ -1,0 +1,221 @@
+// Every type and route, in every form that a view can take.
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/types.hpp"
+#include "support/placed_product.hpp"
+#include "support/testbed.hpp"
+
+namespace anygemm::test {
+namespace {
+
+/// An input type with one way of multiplying it.
+struct Variant {
+  Type type;
+  Route route = Route::vendor;
+  Int8Kernel int8 = Int8Kernel::automatic;
+};
+
+/// A test that runs for every type on the vendor's route, and for the residue route with both byte kernels.
+class Layouts : public testing::TestWithParam<Variant> {
+ public:
+  static std::vector<Variant> all() {
+    std::vector<Variant> variants;
+    for (const Type type : {Type::f32, Type::f64, Type::c64, Type::c128, Type::f16, Type::bf16, Type::i8}) {
+      variants.push_back({type});
+      if (type != Type::f64 && type != Type::c128) continue;
+      variants.push_back({type, Route::residue, Int8Kernel::automatic});
+      variants.push_back({type, Route::residue, Int8Kernel::vendor});
+    }
+    return variants;
+  }
+
+  static std::string name(const testing::TestParamInfo<Variant>& info) {
+    const auto& [type, route, int8] = info.param;
+    return std::string(anygemm::name_of(type)) + (route == Route::residue ? "_residue" : "") +
+           (int8 == Int8Kernel::vendor ? "_vendor_bytes" : "");
+  }
+
+ protected:
+  /// A case of this variant's type, with an alpha and a beta that use all their parts.
+  static Case sized(Extent size) {
+    const Type type = GetParam().type;
+    return is_complex(type) ? Case{type, size, {2, -4}, {-1, 3}} : Case{type, size, 3, -2};
+  }
+
+  static Route route() { return route_taken(GetParam().route, GetParam().type); }
+
+  /// Dense integers leave the certificate nothing to refuse, unless k is tiny.
+  void check(const Case& spec) const {
+    const bool multiplies = spec.alpha != 0.0 && spec.size.m * spec.size.n * spec.size.k * spec.size.batch > 0;
+    const Report report = expect_exact(context_, spec, multiplies && spec.size.k > 2 ? route() : Route::vendor);
+    if (spec.size.k >= 32) {
+      EXPECT_EQ(report.refused_entries, 0) << describe(spec);
+    }
+  }
+
+  Context context_ = context_with({.route = GetParam().route, .int8 = GetParam().int8});
+};
+
+constexpr Extent kOdd{19, 13, 45, 1};
+
+/// Bit 0 of `form` transposes and bit 1 conjugates.
+Layout in_form(int form, Layout layout = {}) {
+  layout.row_major = (form & 1) != 0;
+  layout.conjugated = (form & 2) != 0;
+  return layout;
+}
+
+TEST_P(Layouts, EveryOrientationAndConjugation) {
+  Case spec = sized(kOdd);
+  const int forms = is_complex(spec.type) ? 4 : 2;
+  for (int i = 0; i < forms * forms * forms; ++i) {
+    spec.a = in_form(i % forms);
+    spec.b = in_form(i / forms % forms);
+    spec.c = in_form(i / forms / forms);
+    check(spec);
+  }
+}
+
+TEST_P(Layouts, TransposeConjugatesOnlyWhenAsked) {
+  constexpr int kPlainTransposedAdjoint[] = {0, 1, 3};
+  Case spec = in_memory(Memory::pageable, sized({7, 5, 9, 1}));
+  for (const int a : kPlainTransposedAdjoint) {
+    for (const int b : kPlainTransposedAdjoint) {
+      spec.a = in_form(a, spec.a);
+      spec.b = in_form(b, spec.b);
+      check(spec);
+    }
+  }
+}
+
+TEST_P(Layouts, PaddedAndOddLeadingDimensions) {
+  for (const Memory memory : {Memory::device, Memory::pageable}) {
+    for (int form = 0; form < 4; ++form) {
+      Case spec = sized({32, 16, 48, 1});
+      spec.a = in_form(form, {.memory = memory, .padding = form < 2 ? 1 : 16});
+      spec.b = in_form(form / 2 + form % 2 * 2, {.memory = memory, .padding = form < 2 ? 16 : 3});
+      spec.c = in_form(form % 2, {.memory = memory, .padding = 5});
+      check(spec);
+    }
+  }
+}
+
+TEST_P(Layouts, PointersAlignedOnlyAsTheLanguageRequires) {
+  const auto alignment_of = [](Type type) { return size_of(type) / (is_complex(type) ? 2 : 1); };
+  for (const Memory memory : {Memory::device, Memory::pinned}) {
+    for (const Extent size : {kOdd, Extent{32, 16, 48, 1}}) {
+      for (const int misaligned : {1, 2, 4, 7}) {
+        Case spec = in_memory(memory, sized(size));
+        spec.a.row_major = true;
+        spec.a.misalignment = (misaligned & 1) * alignment_of(spec.type);
+        spec.b.misalignment = (misaligned >> 1 & 1) * 3 * alignment_of(spec.type);
+        spec.c.misalignment = (misaligned >> 2) * alignment_of(output_of(spec.type));
+        check(spec);
+      }
+    }
+  }
+}
+
+TEST_P(Layouts, SizesAroundTheEdgesOfTiles) {
+  for (const Extent size : {Extent{1, 1, 1, 1}, Extent{5, 3, 2, 1}, Extent{1, 1, 300, 1}, Extent{1, 257, 33, 1},
+                            Extent{257, 1, 129, 1}, Extent{128, 128, 128, 1}, Extent{129, 127, 65, 1}}) {
+    Case spec = sized(size);
+    check(spec);
+    if (size.m * size.n > 1000 && !on_gpu()) continue;
+    spec.a.row_major = spec.b.row_major = true;
+    check(spec);
+  }
+}
+
+TEST_P(Layouts, ManyTilesInEveryOrientation) {
+  Case spec = sized(on_gpu() ? Extent{1153, 899, 515, 1} : Extent{259, 131, 35, 1});
+  for (int form = on_gpu() ? 0 : 3; form < 4; ++form) {
+    spec.a = in_form(form, {.padding = 1});
+    spec.b = in_form(form / 2 * 3, {.padding = 2});
+    spec.c.padding = form;
+    check(spec);
+  }
+}
+
+TEST_P(Layouts, AlphaAndBeta) {
+  Case spec = sized(kOdd);
+  std::vector<std::pair<Scalar, Scalar>> factors = {{1, 0}, {1, 1}, {-1, 1}, {5, 0}, {1, -7}};
+  // 2^24 + 1 would not survive a trip through float.
+  factors.push_back(spec.type == Type::i8 ? std::pair<Scalar, Scalar>{-300, (1 << 24) + 1}
+                                          : std::pair<Scalar, Scalar>{0.5, -0.25});
+  if (is_complex(spec.type)) factors.emplace_back(Scalar{0, 1}, Scalar{0, -1});
+  for (const auto& [alpha, beta] : factors) {
+    spec.alpha = alpha;
+    spec.beta = beta;
+    check(spec);
+  }
+}
+
+TEST_P(Layouts, Batches) {
+  using enum Batching;
+  struct Mix {
+    Batching a, b, c;
+    Index padding;
+  };
+  int form = 0;
+  for (const Memory memory : {Memory::device, Memory::pageable}) {
+    for (const auto& [a, b, c, padding] :
+         {Mix{strided, strided, strided, 0}, Mix{strided, strided, strided, 3},
+          Mix{interleaved, interleaved, interleaved, 0}, Mix{single, interleaved, strided, 1},
+          Mix{strided, repeated, interleaved, 1}, Mix{repeated, single, strided, 0}}) {
+      Case spec = sized({9, 6, 48, 3});
+      spec.a = in_form(form++ % 4, {.memory = memory, .padding = padding, .batching = a});
+      spec.b = in_form(form / 3 % 4, {.memory = memory, .padding = padding, .batching = b});
+      spec.c = in_form(form / 5 % 2, {.memory = memory, .padding = padding, .batching = c});
+      check(spec);
+    }
+  }
+}
+
+TEST_P(Layouts, ZeroBetaNeverReadsC) {
+  for (const Memory memory : kMemories) {
+    Case spec = in_memory(memory, sized(kOdd));
+    spec.beta = 0;
+    spec.c.padding = 2;
+    const ExactProduct exact(spec);
+    {
+      // Multiplying the NaN that a zero alpha would leave unread fills the workspace with NaN.
+      spec.alpha = 0;
+      const ExactProduct nans(spec);
+      const PlacedProduct placed(nans);
+      gemm(context_, 1, placed.a(), placed.b(), 1, placed.c());
+    }
+    expect_exact(context_, exact, route());
+  }
+}
+
+TEST_P(Layouts, ZeroAlphaOrDepthOnlyScalesC) {
+  for (const Memory memory : {Memory::device, Memory::pageable}) {
+    for (const Scalar beta : {Scalar{0}, Scalar{1}, sized(kOdd).beta}) {
+      Case spec = in_memory(memory, sized({19, 13, 0, 2}));
+      spec.beta = beta;
+      spec.c.padding = 3;
+      check(spec);
+
+      spec.size.k = 45;
+      spec.alpha = 0;
+      check(spec);
+
+      const ExactProduct exact(spec);
+      const PlacedProduct placed(exact);
+      gemm(context_, 0, exact.a.shape, exact.b.shape, beta, placed.c());  // The shapes have null pointers.
+      EXPECT_TRUE(placed.is_right());
+    }
+  }
+}
+
+TEST_P(Layouts, EmptyProductsWriteNothing) {
+  for (const Extent size : {Extent{0, 5, 4, 1}, Extent{5, 0, 4, 1}, Extent{5, 4, 3, 0}}) check(sized(size));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Layouts, testing::ValuesIn(Layouts::all()), Layouts::name);
+
+}  // namespace
+}  // namespace anygemm::test

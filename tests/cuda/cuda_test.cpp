@@ -1,0 +1,273 @@
+// The library beside an application that uses CUDA itself.
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "support/parallel.hpp"
+#include "support/placed_product.hpp"
+#include "support/testbed.hpp"
+
+namespace anygemm::test {
+namespace {
+
+constexpr Index kMiB = Index{1} << 20;
+constexpr std::array kRoutes = {Route::vendor, Route::residue};
+constexpr Case kResident{.size = {300, 260, 200, 1}, .alpha = 2, .beta = 3};
+/// Its A must be rewritten for cuBLAS, which takes workspace.
+constexpr Case kPacked{.type = Type::c128, .size = {300, 260, 200, 1}, .beta = 3, .a = {.conjugated = true}};
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+Case reseeded(Case spec, int step = 1) {
+  spec.seed += step;
+  return spec;
+}
+
+/// Work that keeps `stream` busy for long enough that anything not ordered behind it runs first.
+void stall(cudaStream_t stream) {
+  check(cudaLaunchHostFunc(stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); }, nullptr));
+}
+
+/// From the driver that is loaded already, so that this program starts without one.
+template <class Function>
+Function* driver_function(const char* name) {
+  void* address = dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), name);
+  if (address == nullptr) throw std::runtime_error(std::string("the driver has no ") + name);
+  return reinterpret_cast<Function*>(address);
+}
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  EXPECT_EQ(driver_function<CUresult(CUcontext*)>("cuCtxGetCurrent")(&context), CUDA_SUCCESS);
+  return context;
+}
+
+class Cuda : public testing::Test {
+ protected:
+  void SetUp() override {
+    check(cudaSetDevice(index_));
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+  }
+  void TearDown() override {
+    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    EXPECT_EQ(cudaStreamDestroy(stream_), cudaSuccess);
+  }
+
+  int index_ = home_device().info().index;
+  cudaStream_t stream_ = nullptr;
+};
+
+TEST_F(Cuda, PoolMemoryIsDeviceMemory) {
+  const ExactProduct exact(kResident);
+  for (const Route route : kRoutes) {
+    std::vector<std::byte*> blocks;
+    for (const Image* image : {&exact.a, &exact.b, &exact.c}) {
+      void* block = nullptr;
+      check(cudaMallocAsync(&block, image->bytes.size(), stream_));
+      check(cudaMemcpyAsync(block, image->bytes.data(), image->bytes.size(), cudaMemcpyHostToDevice, stream_));
+      blocks.push_back(static_cast<std::byte*>(block));
+    }
+    const Report report = gemm(context_with({.route = route}), kResident.alpha, exact.a.at(blocks[0]),
+                               exact.b.at(blocks[1]), kResident.beta, exact.c.at(blocks[2]), {.stream = stream_});
+    std::vector<std::byte> c(exact.c.bytes.size());
+    check(cudaMemcpyAsync(c.data(), blocks[2], c.size(), cudaMemcpyDeviceToHost, stream_));
+    for (std::byte* block : blocks) check(cudaFreeAsync(block, stream_));
+    check(cudaStreamSynchronize(stream_));
+
+    EXPECT_TRUE(holds(c.data(), exact.result));
+    EXPECT_EQ(report.route, route);
+    EXPECT_EQ(report.staged_bytes, 0);
+  }
+}
+
+/// The operands arrive late on `stream`, and later work on it takes the result away.
+void check_ordering(cudaStream_t stream, const CallOptions& call) {
+  for (const Case& spec : {kResident, kPacked}) {
+    const ExactProduct stale(spec);
+    const ExactProduct fresh(reseeded(spec));
+    for (const Route route : kRoutes) {
+      const Context context = context_with({.route = route});
+      const PlacedProduct source(fresh);
+      PlacedProduct placed(stale);
+      PlacedProduct result(stale);
+      // Loading a kernel on first use may wait for the whole device, which would hide a missing order.
+      placed.run(context, call);
+      check(cudaDeviceSynchronize());
+
+      stall(stream);
+      placed.become(source, *home_device().open_queue(stream));
+      EXPECT_EQ(placed.run(context, call).route, route);
+      result.become(placed, *home_device().open_queue(stream));
+      check(cudaStreamSynchronize(stream));
+      EXPECT_TRUE(result.is_right());
+    }
+  }
+}
+
+TEST_F(Cuda, ACallIsOrderedOnItsStream) { check_ordering(stream_, {.stream = stream_}); }
+
+TEST_F(Cuda, ACallMayBeOrderedOnTheDefaultStream) { check_ordering(nullptr, {.stream = cudaStream_t{}}); }
+
+TEST_F(Cuda, ACallWithoutAStreamFollowsTheDefaultOne) { check_ordering(nullptr, {}); }
+
+TEST_F(Cuda, AGraphReplaysTheProduct) {
+  const ExactProduct exact(kResident);
+  PlacedProduct placed(exact);
+  const Context context = context_with({.route = Route::residue});
+
+  cudaGraph_t graph = nullptr;
+  Report report;
+  check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal));
+  const auto error = error_of([&] { report = placed.run(context, {.stream = stream_}); });
+  const cudaError_t captured = cudaStreamEndCapture(stream_, &graph);
+  ASSERT_FALSE(error) << error->what();
+  check(captured);
+  EXPECT_EQ(report.route, Route::vendor);
+  EXPECT_TRUE(placed.is_untouched());
+
+  cudaGraphExec_t replay = nullptr;
+  check(cudaGraphInstantiate(&replay, graph, 0));
+  for (const int round : {1, 2}) {
+    const ExactProduct fresh(reseeded(kResident, round));
+    const PlacedProduct source(fresh);
+    placed.become(source, *home_device().open_queue(stream_));
+    check(cudaGraphLaunch(replay, stream_));
+    check(cudaStreamSynchronize(stream_));
+    EXPECT_TRUE(placed.is_right());
+  }
+  check(cudaGraphExecDestroy(replay));
+  check(cudaGraphDestroy(graph));
+}
+
+TEST_F(Cuda, ARefusedCallLeavesTheCaptureValid) {
+  const ExactProduct exact(in_memory(Memory::pinned, kResident));
+  const PlacedProduct placed(exact);
+  const Context context = context_with();
+
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal));
+  EXPECT_EQ(status_of([&] { placed.run(context, {.stream = stream_}); }), Status::invalid_argument);
+  check(cudaStreamEndCapture(stream_, &graph));
+  check(cudaGraphDestroy(graph));
+  EXPECT_TRUE(placed.is_untouched());
+}
+
+TEST_F(Cuda, TheCallersDeviceAndContextStayCurrent) {
+  const ExactProduct exact(in_memory(Memory::pageable, kResident));
+  const auto expect_context_kept = [&] {
+    auto* const before = current_context();
+    for (const Route route : kRoutes) expect_exact(context_with({.route = route}), exact, route);
+    expect_exact(Context("cpu"), exact, Route::vendor);
+    EXPECT_EQ(current_context(), before);
+  };
+
+  on_threads(1, [&](Index) {
+    EXPECT_EQ(current_context(), nullptr);
+    expect_context_kept();
+  });
+
+  CUcontext own = nullptr;
+  ASSERT_EQ(driver_function<CUresult(CUcontext*, unsigned, CUdevice)>("cuCtxCreate_v2")(&own, 0, index_), CUDA_SUCCESS);
+  expect_context_kept();
+  EXPECT_EQ(driver_function<CUresult(CUcontext)>("cuCtxDestroy_v2")(own), CUDA_SUCCESS);
+
+  int devices = 0;
+  check(cudaGetDeviceCount(&devices));
+  const int other = (index_ + 1) % devices;
+  check(cudaSetDevice(other));
+  expect_context_kept();
+  int current = -1;
+  check(cudaGetDevice(&current));
+  EXPECT_EQ(current, other);
+  check(cudaSetDevice(index_));
+}
+
+TEST_F(Cuda, CachedWorkspaceYieldsToTheApplication) {
+  constexpr Index kLeft = 512 * kMiB;
+  const Context context = context_with({.route = Route::residue});
+  const ExactProduct small(in_memory(Memory::pageable, kPacked));
+  expect_exact(context, small, Route::residue);  // Loads the kernels, which take memory too.
+  const ExactProduct large({.type = Type::c128, .size = {4096, 4096, 4096, 1}});
+  const PlacedProduct placed(large);
+
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  if (free < 8192 * kMiB) GTEST_SKIP() << "needs 8 GiB of free memory";
+  ASSERT_GT(placed.run(context).workspace_bytes, 2 * kLeft);
+  EXPECT_TRUE(placed.is_right());
+
+  void* address = nullptr;
+  ASSERT_EQ(cudaMalloc(&address, free - kLeft), cudaSuccess);
+  const Allocation nearly_all(address, cudaFree);
+  check(cudaMemset(placed.c().data, 0xff, kMiB));
+  EXPECT_LE(placed.run(context).workspace_bytes, kLeft);
+  EXPECT_TRUE(placed.is_right());
+  expect_exact(context, small, Route::residue);
+}
+
+TEST_F(Cuda, ACardIsChosenByUuidOrPciAddress) {
+  int devices = 0;
+  check(cudaGetDeviceCount(&devices));
+  for (int index = 0; index < devices; ++index) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, index));
+    std::string uuid = "GPU";
+    for (int i = 0; i < 16; ++i) {
+      const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+      uuid += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(properties.uuid.bytes[i]));
+    }
+    std::array<char, 32> pci{};
+    check(cudaDeviceGetPCIBusId(pci.data(), pci.size(), index));
+
+    for (const std::string& selector : {"uuid=" + uuid, "pci=" + std::string(pci.data())}) {
+      const Context context(selector);
+      EXPECT_EQ(context.device().index, index) << selector;
+      EXPECT_EQ(context.device().name, properties.name) << selector;
+    }
+  }
+  EXPECT_EQ(status_of([] { return Context("uuid=GPU-00000000-0000-0000-0000-000000000000"); }), Status::no_device);
+}
+
+TEST(Crowd, OneProcess) {
+  const ExactProduct exact(in_memory(Memory::pageable, {.size = {2048, 2048, 2048, 1}, .beta = 1}));
+  for (const Route route : kRoutes) expect_exact(context_with({.route = route}), exact, route);
+}
+
+TEST(Crowd, TwelveProcessesShareOneCard) {
+  std::string program = "/proc/self/exe";
+  std::string filter = "--gtest_filter=Crowd.OneProcess";
+  std::string brief = "--gtest_brief=1";
+  const std::array<char*, 4> arguments = {program.data(), filter.data(), brief.data(), nullptr};
+
+  std::array<pid_t, 12> children{};
+  for (pid_t& child : children) {
+    ASSERT_EQ(posix_spawn(&child, program.c_str(), nullptr, nullptr, arguments.data(), environ), 0);
+  }
+  for (const pid_t child : children) {
+    int status = -1;
+    EXPECT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_EQ(status, 0);
+  }
+}
+
+}  // namespace
+}  // namespace anygemm::test
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  return anygemm::test::run_tests(anygemm::test::Target::gpu);
+}

@@ -1,0 +1,82 @@
+// The simulated cards, and the plug-in's entry points.
+#include <fmt/format.h>
+
+#include <new>
+
+#include "anygemm/export.h"
+#include "core/device.hpp"
+#include "sim/machine.hpp"
+#include "sim/queue.hpp"
+
+namespace anygemm::sim {
+namespace {
+
+constexpr Index kGiB = Index{1} << 30;
+
+DeviceInfo at_index(int index, DeviceInfo card) {
+  card.backend = "sim";
+  card.index = index;
+  card.uuid = fmt::format("GPU-51a0000{0}-0000-4000-8000-00000000000{0}", index);
+  card.pci = fmt::format("0000:{:02x}:00.0", 0x1a + index);
+  return card;
+}
+
+class SimDevice final : public Device {
+ public:
+  explicit SimDevice(int index) : info_(simulated_devices().at(index)) {}
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+  Index available_bytes() override { return Machine::instance().available_bytes(info_.index); }
+
+  Allocation allocate(Memory memory, Index bytes) override {
+    if (memory != Memory::pageable) return Machine::instance().allocate({memory, info_.index}, bytes);
+    return {::operator new(bytes), [](void* block) { ::operator delete(block); }};
+  }
+
+  std::unique_ptr<Queue> open_queue(std::optional<void*> stream) override {
+    return make_queue(Machine::instance().open_stream(info_.index, stream));
+  }
+
+ private:
+  DeviceInfo info_;
+};
+
+class SimBackend final : public Backend {
+ public:
+  std::vector<DeviceInfo> devices() override { return simulated_devices(); }
+  std::unique_ptr<Device> open(int index) override { return std::make_unique<SimDevice>(index); }
+  Location locate(const void* address) override { return Machine::instance().locate(address); }
+};
+
+}  // namespace
+
+const std::vector<DeviceInfo>& simulated_devices() {
+  static const auto* const devices = [] {
+    const DeviceInfo display{.name = "Simulated display card",
+                             .memory_bytes = 12 * kGiB,
+                             .architecture = 86,
+                             .processors = 28,
+                             .clock_hz = 1.78e9,
+                             .bytes_per_second = 0.36e12,
+                             .fp32_to_fp64_ratio = 64};
+    const DeviceInfo hopper{.name = "Simulated Hopper",
+                            .memory_bytes = 80 * kGiB,
+                            .architecture = 90,
+                            .processors = 132,
+                            .clock_hz = 1.98e9,
+                            .bytes_per_second = 3.35e12,
+                            .fp32_to_fp64_ratio = 2};
+    return new std::vector{at_index(0, display), at_index(1, hopper), at_index(2, hopper)};
+  }();
+  return *devices;
+}
+
+}  // namespace anygemm::sim
+
+extern "C" ANYGEMM_API anygemm::Backend* anygemm_backend_v1() {
+  static auto* const backend = new anygemm::sim::SimBackend;
+  return backend;
+}
+
+extern "C" ANYGEMM_API anygemm::sim::Control* anygemm_sim_control() { return &anygemm::sim::Machine::instance(); }

@@ -1,0 +1,101 @@
+#include "sim/queue.hpp"
+
+#include <cstdint>
+#include <utility>
+
+#include "core/overlap.hpp"
+#include "core/storage.hpp"
+#include "core/types.hpp"
+#include "cpu/host_math.hpp"
+#include "sim/kernels.hpp"
+#include "sim/violation.hpp"
+
+namespace anygemm::sim {
+namespace {
+
+void check_storage(const Matrix& x) {
+  require(x.rows >= 1 && x.cols >= 1 && x.batch >= 1, "a kernel was given an empty matrix");
+  require(x.ld >= run_length(x) && x.batch_stride >= 0, "a kernel was given a short leading dimension");
+}
+
+void check_output(const Matrix& c) {
+  check_storage(c);
+  require(!c.row_major && !c.conjugated, "C must be column-major and not conjugated");
+  require(!members_share_memory(c), "the members of C overlap");
+}
+
+void check_factor(const Matrix& x, const Matrix& c, bool runs_along_k) {
+  check_storage(x);
+  require(output_of(x.type) == c.type && x.type != Type::i32, "gemm: the types do not fit");
+  require(x.batch == c.batch || (x.batch == 1 && x.batch_stride == 0), "gemm: the batches do not fit");
+  require(!x.conjugated || (is_complex(x.type) && x.row_major), "gemm: only row-major complex operands conjugate");
+  require(!share_memory(x, c), "gemm: C overlaps an input");
+  if (x.type != Type::i8) return;
+  require(runs_along_k, "gemm: int8 operands must run along k");
+  for (const Index offset : {x.ld, x.batch_stride, Index{reinterpret_cast<std::intptr_t>(x.data)}}) {
+    require(offset % kInt8Alignment == 0, "gemm: an int8 operand is not aligned");
+  }
+}
+
+struct SimEvent final : Event {
+  explicit SimEvent(Mark where) : mark(std::move(where)) {}
+  Mark mark;
+};
+
+class SimQueue final : public Queue {
+ public:
+  explicit SimQueue(StreamPtr stream) : stream_(std::move(stream)), kernels_(make_kernels(stream_)) {}
+
+  void* acquire(Index bytes) override { return Machine::instance().acquire(stream_, bytes); }
+  void release(void* workspace) noexcept override { Machine::instance().release(stream_, workspace); }
+
+  void copy(const Copy& copy) override {
+    require(copy.bytes >= 0 && copy.runs >= 0, "copy: a size is negative");
+    require(copy.runs <= 1 || (copy.to_pitch >= copy.bytes && copy.from_pitch >= copy.bytes), "copy: runs overlap");
+    if (copy.bytes > 0 && copy.runs > 0) Machine::instance().copy(stream_, copy);
+  }
+
+  void gemm(const Product& product) override {
+    const auto& [alpha, a, b, beta, c] = product;
+    require(a.rows == c.rows && b.cols == c.cols && a.cols == b.rows && a.type == b.type, "gemm: A and B do not fit C");
+    check_output(c);
+    check_factor(a, c, a.row_major);
+    check_factor(b, c, !b.row_major);
+    Machine::instance().launch(stream_, [product](const DeviceMemory& memory) {
+      cpu::gemm(
+          {product.alpha, memory.matrix(product.a), memory.matrix(product.b), product.beta, memory.matrix(product.c)});
+    });
+  }
+
+  void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override {
+    check_output(c);
+    const bool reads_x = alpha != 0.0;
+    if (reads_x) {
+      check_storage(x);
+      require(x.rows == c.rows && x.cols == c.cols && x.batch == c.batch && x.type == c.type, "add: X does not fit C");
+    }
+    Machine::instance().launch(stream_, [=](const DeviceMemory& memory) {
+      cpu::add(alpha, reads_x ? memory.matrix(x) : x, beta, memory.matrix(c));
+    });
+  }
+
+  residue::Kernels* residue_kernels() override { return kernels_.get(); }
+
+  std::unique_ptr<Event> record() override { return std::make_unique<SimEvent>(Machine::instance().record(stream_)); }
+  void wait(const Event& event) override {
+    Machine::instance().wait(stream_, dynamic_cast<const SimEvent&>(event).mark);
+  }
+  void finish() override { Machine::instance().finish(stream_); }
+
+  [[nodiscard]] bool capturing() const override { return Machine::instance().capturing(stream_); }
+
+ private:
+  StreamPtr stream_;
+  std::unique_ptr<residue::Kernels> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> make_queue(StreamPtr stream) { return std::make_unique<SimQueue>(std::move(stream)); }
+
+}  // namespace anygemm::sim

@@ -1,0 +1,48 @@
+#include "support/placed_product.hpp"
+
+#include <iterator>
+
+namespace anygemm::test {
+
+PlacedProduct::PlacedProduct(const ExactProduct& exact, Device* owner)
+    : exact_(&exact),
+      a_(exact.spec.a.memory, std::ssize(exact.a.bytes), owner),
+      b_(exact.spec.b.memory, std::ssize(exact.b.bytes), owner),
+      c_(exact.spec.c.memory, std::ssize(exact.c.bytes), owner) {
+  a_.write(exact.a.bytes.data());
+  b_.write(exact.b.bytes.data());
+  c_.write(exact.c.bytes.data());
+}
+
+Report PlacedProduct::run(const Context& context, const CallOptions& call) const {
+  return gemm(context, exact_->spec.alpha, a(), b(), exact_->spec.beta, c(), call);
+}
+
+void PlacedProduct::become(const PlacedProduct& source, Queue& queue) {
+  exact_ = source.exact_;
+  for (const auto buffer : {&PlacedProduct::a_, &PlacedProduct::b_, &PlacedProduct::c_}) {
+    queue.copy({(this->*buffer).data(), (source.*buffer).data(), (source.*buffer).bytes()});
+  }
+}
+
+testing::AssertionResult PlacedProduct::c_holds(const Image& expected) const {
+  const Buffer host(Memory::pageable, c_.bytes());
+  c_.read(host.data(), 0, c_.bytes());
+  testing::AssertionResult result = holds(host.data(), expected);
+  return result ? result : result << " in " << describe(exact_->spec);
+}
+
+Report expect_exact(const Context& context, const ExactProduct& exact, Route route) {
+  const PlacedProduct placed(exact);
+  const Report report = placed.run(context);
+  EXPECT_TRUE(placed.is_right());
+  EXPECT_EQ(report.route, route) << describe(exact.spec);
+  EXPECT_EQ(report.moduli > 0, route == Route::residue) << describe(exact.spec);
+  return report;
+}
+
+Report expect_exact(const Context& context, const Case& spec, Route route) {
+  return expect_exact(context, ExactProduct(spec), route);
+}
+
+}  // namespace anygemm::test

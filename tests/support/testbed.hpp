@@ -1,0 +1,34 @@
+// The device under test, chosen once for the process.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "anygemm/anygemm.hpp"
+#include "core/device.hpp"
+#include "sim/control.hpp"
+
+namespace anygemm::test {
+
+enum class Target { cpu, simulator, gpu };
+
+/// Runs the tests that suit `chosen` and returns the exit code. Suites named `Simulator*` run only on the simulator,
+/// and `Accelerator*` not on the CPU. On the simulator, any test fails that leaks workspace or causes a violation.
+int run_tests(Target chosen);
+
+Target target();
+inline bool on_gpu() { return target() == Target::gpu; }
+
+/// A context on the device under test.
+Context context_with(Options options = {});
+Device& home_device();
+sim::Control& simulator();
+
+/// The route of a product that asks for `asked` and passes the certificate.
+Route route_taken(Route asked, Type type = Type::f64);
+
+/// What `call` throws.
+std::optional<Error> error_of(const std::function<void()>& call);
+std::optional<Status> status_of(const std::function<void()>& call);
+
+}  // namespace anygemm::test
