@@ -2,7 +2,8 @@
 //
 // The kernel is persistent. A cluster of two blocks takes 256 x 256 entries of one plane at a time: each block has 128
 // of the columns, and loads half of the 256 rows for both, which cuts the traffic from L2 by a third. In a block, one
-// thread keeps four stages of 128 bytes of k in flight, and two warpgroups multiply 64 columns each.
+// thread keeps four stages of 128 bytes of k in flight, and two warpgroups multiply 64 columns each. A tile at the edge
+// may have only 128 rows or columns; the columns alternate between the blocks, so that both then have half the work.
 #include "gpu/hopper/byte_product.hpp"
 
 #include <algorithm>
@@ -22,6 +23,7 @@ constexpr int kStages = 4;
 constexpr int kStageBytes = 3 * kBoxBytes;
 constexpr int kSharedBytes = kStages * kStageBytes + 2048;  // With the barriers, and room to align for the swizzle.
 constexpr int kGroupThreads = 128;
+constexpr int kGroupCols = 64;
 constexpr int kRowGroup = 64;  // Rows that the copy shuffles among themselves.
 static_assert(kBox == residue::kTile);
 
@@ -29,6 +31,8 @@ struct Tile {
   int plane;
   int row;
   int col;
+  bool full_height;
+  bool full_width;
 };
 
 struct Grid {
@@ -48,7 +52,9 @@ struct Grid {
     const int top = in_plane / (kBand * across()) * kBand;
     const int in_band = in_plane - top * across();
     const int height = min(kBand, down() - top);
-    return {index / (down() * across()), (top + in_band % height) * kSide, in_band / height * kSide};
+    const int row = (top + in_band % height) * kSide;
+    const int col = in_band / height * kSide;
+    return {index / (down() * across()), row, col, row + kSide <= rows, col + kSide <= cols};
   }
 };
 
@@ -57,8 +63,10 @@ struct Stage {
   Shared ring;
   std::uint32_t count;
 
-  [[nodiscard]] __device__ Shared b() const { return ring + count % kStages * kStageBytes; }
-  [[nodiscard]] __device__ Shared a() const { return b() + kBoxBytes; }
+  [[nodiscard]] __device__ Shared b(int group) const {
+    return ring + count % kStages * kStageBytes + group * kGroupCols * kBox;
+  }
+  [[nodiscard]] __device__ Shared a() const { return b(2); }
   [[nodiscard]] __device__ Barrier full() const { return {ring + kStages * kStageBytes + count % kStages * 16}; }
   [[nodiscard]] __device__ Barrier empty() const { return {full().address + 8}; }
   [[nodiscard]] __device__ std::uint32_t parity() const { return count / kStages % 2; }
@@ -67,28 +75,29 @@ struct Stage {
 __device__ int rank_in_cluster() { return static_cast<int>(blockIdx.x % 2); }
 
 __device__ void load_tiles(const CUtensorMap& a, const CUtensorMap& b, const Grid& grid, Stage stage) {
-  const int half = rank_in_cluster() * kBox;
+  const int rank = rank_in_cluster();
   for (auto index = static_cast<int>(blockIdx.x / 2); index < grid.tiles(); index += static_cast<int>(gridDim.x / 2)) {
     const Tile tile = grid.tile(index);
-    // A half past the plane's edge is fetched from past the last plane, which gives zeros and moves no data.
-    const int row = tile.row + half < grid.rows ? tile.plane * grid.rows + tile.row + half : grid.planes * grid.rows;
-    const int col = tile.col + half < grid.cols ? tile.plane * grid.cols + tile.col + half : grid.planes * grid.cols;
+    const int row = tile.plane * grid.rows + tile.row + rank * kBox;
+    const int col = tile.plane * grid.cols + tile.col + rank * kGroupCols;
+    const int bytes = kStageBytes - (tile.full_height ? 0 : kBoxBytes) - (tile.full_width ? 0 : kBoxBytes / 2);
 #pragma unroll 1
-    for (int step = 0; step < grid.steps; ++step, ++stage.count) {
+    for (int k = 0; k < grid.steps * kBox; k += kBox, ++stage.count) {
       stage.empty().wait(stage.parity() ^ 1);
-      stage.full().expect(kStageBytes);
-      load_box(stage.b(), b, step * kBox, col, stage.full());
-      load_box_for_both(stage.a() + half * kBox, a, step * kBox, row / kRowGroup, stage.full());
+      stage.full().expect(bytes);
+      if (rank == 0 || tile.full_height)
+        load_box_for_both(stage.a() + rank * kBoxBytes, a, k, row / kRowGroup, stage.full());
+      load_box(stage.b(0), b, k, col, stage.full());
+      if (tile.full_width) load_box(stage.b(1), b, k, col + kBox, stage.full());
     }
   }
 }
 
 /// Thanks to the shuffled rows, a thread holds 16 adjacent rows of each group of 64, in two columns 8 apart.
-template <class Fold>
-__device__ void store_tile(const Sums& sums, const Fold& fold, std::uint8_t* first, Index column_bytes, int rows_left) {
+template <int Rows, class Fold>
+__device__ void store_tile(const Sums& sums, const Fold& fold, std::uint8_t* first, Index column_bytes) {
   ANYGEMM_UNROLL
-  for (int group = 0; group < kSide / kRowGroup; ++group) {
-    if (group * kRowGroup >= rows_left) break;
+  for (int group = 0; group < Rows / kRowGroup; ++group) {
     ANYGEMM_UNROLL
     for (int h = 0; h < 2; ++h) {
       const auto word = [&](int w) {
@@ -101,44 +110,59 @@ __device__ void store_tile(const Sums& sums, const Fold& fold, std::uint8_t* fir
   }
 }
 
-__device__ void multiply_tiles(const Grid& grid, const residue::Folding& folding, std::uint8_t* product, Stage stage) {
-  const auto thread = static_cast<int>(threadIdx.x) - kGroupThreads;
-  const int my_col = rank_in_cluster() * kBox + thread / kLanes * 16 + thread % kLanes / 4;
-  // Both blocks write into a stage, so each hears from all four warpgroups before it refills one.
-  const auto free_previous = [&] {
-    if (thread % kGroupThreads < 2) Stage{stage.ring, stage.count - 1}.empty().arrive_at(thread % kGroupThreads);
-  };
+/// Both blocks write into a stage, so each hears from all four warpgroups before it refills one.
+__device__ void free_stage(Stage stage) {
+  if (threadIdx.x % kGroupThreads < 2) stage.empty().arrive_at(threadIdx.x % kGroupThreads);
+}
 
+template <int Rows>
+__device__ void multiply_tile(const Grid& grid, const Tile& tile, int group, const residue::Folding& folding,
+                              std::uint8_t* product, Stage stage) {
   Sums sums;
-  for (auto index = static_cast<int>(blockIdx.x / 2); index < grid.tiles(); index += static_cast<int>(gridDim.x / 2)) {
-    for (int step = 0; step < grid.steps; ++step, ++stage.count) {
-      stage.full().wait(stage.parity());
-      const std::uint64_t columns = describe_rows(stage.b() + thread / kGroupThreads * (kBoxBytes / 2));
-      const std::uint64_t rows = describe_rows(stage.a());
-      begin_products();
-      ANYGEMM_UNROLL
-      for (int offset = 0; offset < kBox / 16; offset += 2) {
-        multiply_64x256(sums, columns + offset, rows + offset, step > 0 || offset > 0);
-      }
-      commit_products();
-      wait_for_products<1>();
-      if (step > 0) free_previous();
+  for (int step = 0; step < grid.steps; ++step, ++stage.count) {
+    stage.full().wait(stage.parity());
+    begin_products();
+    ANYGEMM_UNROLL
+    for (int offset = 0; offset < kBox / 16; offset += 2) {
+      multiply<Rows>(sums, describe_rows(stage.b(group)) + offset, describe_rows(stage.a()) + offset,
+                     step > 0 || offset > 0);
     }
-    const Tile tile = grid.tile(index);
-    wait_for_products<0>();
-    pin(sums);
-    free_previous();
+    commit_products();
+    wait_for_products<1>();
+    if (step > 0) free_stage({stage.ring, stage.count - 1});
+  }
+  wait_for_products<0>();
+  pin(sums);
+  free_stage({stage.ring, stage.count - 1});
 
-    if (tile.col + my_col >= grid.cols) continue;
-    std::uint8_t* first =
-        product + (Index{tile.plane} * grid.cols + tile.col + my_col) * grid.rows + tile.row + Index{thread % 4} * 16;
-    if (folding.parts == 0) {
-      store_tile(
-          sums, [](std::uint32_t sum) { return residue::encode_bound(sum); }, first, grid.rows, grid.rows - tile.row);
+  const auto thread = static_cast<int>(threadIdx.x % kGroupThreads);
+  const int col = tile.col + group * kBox + rank_in_cluster() * kGroupCols + thread / kLanes * 16 + thread % kLanes / 4;
+  std::uint8_t* first = product + (Index{tile.plane} * grid.cols + col) * grid.rows + tile.row + Index{thread % 4} * 16;
+  if (folding.parts == 0) {
+    store_tile<Rows>(sums, [](std::uint32_t sum) { return residue::encode_bound(sum); }, first, grid.rows);
+  } else {
+    const residue::Modulus modulus = folding.moduli[tile.plane / folding.parts];
+    store_tile<Rows>(sums, [=](std::uint32_t sum) { return modulus.reduce(sum); }, first, grid.rows);
+  }
+}
+
+__device__ void multiply_tiles(const Grid& grid, const residue::Folding& folding, std::uint8_t* product, Stage stage) {
+  // The shuffle tells the compiler that a warp agrees on its group, so the descriptors stay in uniform registers.
+  const int group = __shfl_sync(~0U, static_cast<int>(threadIdx.x / kGroupThreads) - 1, 0);
+  for (auto index = static_cast<int>(blockIdx.x / 2); index < grid.tiles(); index += static_cast<int>(gridDim.x / 2)) {
+    const Tile tile = grid.tile(index);
+    if (group == 1 && !tile.full_width) {
+      for (Stage idle = stage; idle.count != stage.count + grid.steps; ++idle.count) {
+        idle.full().wait(idle.parity());
+        sync_group();  // Or a slow warp could miss a whole phase of the barrier.
+        free_stage(idle);
+      }
+    } else if (tile.full_height) {
+      multiply_tile<kSide>(grid, tile, group, folding, product, stage);
     } else {
-      const residue::Modulus modulus = folding.moduli[tile.plane / folding.parts];
-      store_tile(sums, [=](std::uint32_t sum) { return modulus.reduce(sum); }, first, grid.rows, grid.rows - tile.row);
+      multiply_tile<kBox>(grid, tile, group, folding, product, stage);
     }
+    stage.count += grid.steps;
   }
 }
 
@@ -192,7 +216,7 @@ void launch_byte_product(Stream stream, const residue::ByteProduct& product, int
   // The copy puts row 16 q + 2 j + e of each group at place 8 j + 2 q + e, which undoes the tensor cores' spreading of
   // rows over lanes at no cost.
   const CUtensorMap a = map_of<5>(product.a, {kBox, 2, 4, 8, kBox / kRowGroup}, {1, 16, 2, kRowGroup});
-  const CUtensorMap b = map_of<2>(product.b, {kBox, kBox}, {1});
+  const CUtensorMap b = map_of<2>(product.b, {kBox, kGroupCols}, {1});
   check(cudaFuncSetAttribute(byte_product, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes),
         "cudaFuncSetAttribute");
   byte_product<<<2 * std::min(processors / 2, grid.tiles()), 3 * kGroupThreads, kSharedBytes, stream>>>(

@@ -11,6 +11,9 @@ using Shared = std::uint32_t;
 
 __device__ inline void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
 
+/// Among one warpgroup; only one of a block may use it.
+__device__ inline void sync_group() { asm volatile("bar.sync 1, 128;" ::: "memory"); }
+
 template <int Registers>
 __device__ void shrink_registers() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
@@ -96,17 +99,28 @@ __device__ inline void pin(Sums& sums) {
   "%" #tens "0, %" #tens "1, %" #tens "2, %" #tens "3, %" #tens "4, %" #tens "5, %" #tens "6, %" #tens "7, %" #tens \
   "8, %" #tens "9, "
 
-/// Starts `sums (+)= x y^T` for 64 rows of `x` and 256 of `y`, each 32 unsigned bytes long. The sums wrap at 2^32.
+/// Starts `sums (+)= x y^T` for 64 rows of `x` and `Rows` of `y`, each 32 unsigned bytes long. The sums wrap at 2^32.
 /// With q = lane % 4, `sums[4 j + 2 h + e]` is at row 16 warp + lane / 4 + 8 h of `x` and row 8 j + 2 q + e of `y`.
-__device__ inline void multiply_64x256(Sums& sums, std::uint64_t x, std::uint64_t y, bool accumulate) {
+template <int Rows>
+__device__ void multiply(Sums& sums, std::uint64_t x, std::uint64_t y, bool accumulate) {
   // clang-format off
-  asm volatile(
-      "{ .reg .pred accumulate; setp.ne.b32 accumulate, %130, 0; wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.u8 {"
-      ANYGEMM_DECADE() ANYGEMM_DECADE(1) ANYGEMM_DECADE(2) ANYGEMM_DECADE(3) ANYGEMM_DECADE(4) ANYGEMM_DECADE(5)
-      ANYGEMM_DECADE(6) ANYGEMM_DECADE(7) ANYGEMM_DECADE(8) ANYGEMM_DECADE(9) ANYGEMM_DECADE(10) ANYGEMM_DECADE(11)
-      "%120, %121, %122, %123, %124, %125, %126, %127}, %128, %129, accumulate; }"
-      : ANYGEMM_64_SUMS(0), ANYGEMM_64_SUMS(64)
-      : "l"(x), "l"(y), "r"(accumulate ? 1 : 0));
+  if constexpr (Rows == 256) {
+    asm volatile(
+        "{ .reg .pred accumulate; setp.ne.b32 accumulate, %130, 0; wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.u8 {"
+        ANYGEMM_DECADE() ANYGEMM_DECADE(1) ANYGEMM_DECADE(2) ANYGEMM_DECADE(3) ANYGEMM_DECADE(4) ANYGEMM_DECADE(5)
+        ANYGEMM_DECADE(6) ANYGEMM_DECADE(7) ANYGEMM_DECADE(8) ANYGEMM_DECADE(9) ANYGEMM_DECADE(10) ANYGEMM_DECADE(11)
+        "%120, %121, %122, %123, %124, %125, %126, %127}, %128, %129, accumulate; }"
+        : ANYGEMM_64_SUMS(0), ANYGEMM_64_SUMS(64)
+        : "l"(x), "l"(y), "r"(accumulate ? 1 : 0));
+  } else {
+    static_assert(Rows == 128);
+    asm volatile(
+        "{ .reg .pred accumulate; setp.ne.b32 accumulate, %66, 0; wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.u8 {"
+        ANYGEMM_DECADE() ANYGEMM_DECADE(1) ANYGEMM_DECADE(2) ANYGEMM_DECADE(3) ANYGEMM_DECADE(4) ANYGEMM_DECADE(5)
+        "%60, %61, %62, %63}, %64, %65, accumulate; }"
+        : ANYGEMM_64_SUMS(0)
+        : "l"(x), "l"(y), "r"(accumulate ? 1 : 0));
+  }
   // clang-format on
 }
 
