@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <climits>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "anygemm/context.hpp"
@@ -23,9 +24,10 @@ constexpr const char* kTypeNames = "float32 (s), float64 (d), complex64 (c), com
 
 /// An option whose text `parse` turns into `target`.
 template <class Target, class Parser>
-CLI::Option* add_parsed(CLI::App& app, const std::string& name, Target& target, Parser parse, const std::string& help) {
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, Target& target, const Parser& parse,
+                        const std::string& help) {
   return app.add_option_function<std::string>(
-      name, [&target, parse](const std::string& text) { target = parse(text); }, help);
+      name, [&target, parse = std::decay_t<Parser>(parse)](const std::string& text) { target = parse(text); }, help);
 }
 
 /// As `add_parsed`, for a parser that names the flag in its errors.

@@ -12,7 +12,7 @@ def pytest_addoption(parser):
         parser.addoption(flag, required=True, type=os.path.abspath)
 
 
-@pytest.fixture()
+@pytest.fixture
 def anygemm(request, tmp_path, monkeypatch):
     """The program on the CPU, in an empty folder."""
     monkeypatch.chdir(tmp_path)
@@ -20,13 +20,13 @@ def anygemm(request, tmp_path, monkeypatch):
     return Program(request.config.getoption("--program"), environment | {"ANYGEMM_DEVICES": "cpu"})
 
 
-@pytest.fixture()
+@pytest.fixture
 def simulated(request, anygemm):
     """The program on a machine with a display card and two Hoppers."""
     return anygemm.with_environment(ANYGEMM_DEVICES="auto", ANYGEMM_PLUGINS=request.config.getoption("--simulator"))
 
 
-@pytest.fixture()
+@pytest.fixture
 def with_blas_fault(request, anygemm):
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     preloaded = anygemm.with_environment(LD_PRELOAD=request.config.getoption("--faulty-blas"), ASAN_OPTIONS=sanitizer)

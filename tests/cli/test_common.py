@@ -76,7 +76,9 @@ def test_unwritable_standard_output(anygemm):
         assert "standard output" in anygemm.error(Exit.CANNOT_WRITE, "--version", stdout=read_only)
 
 
-@pytest.mark.parametrize("arguments", [(*MULTIPLY, "--trans", "NT"), ("bench", "8", "-tz", "--seconds=0.3", "--rounds=2")])
+@pytest.mark.parametrize(
+    "arguments", [(*MULTIPLY, "--trans", "NT"), ("bench", "8", "-tz", "--seconds=0.3", "--rounds=2")]
+)
 def test_progress_bar_only_at_a_terminal(with_blas_fault, arguments):
     for name in ("a.npy", "b.npy"):  # Sparse files that make a long product, which the faulty BLAS skips.
         np.lib.format.open_memmap(name, "w+", float, (1024, 2**20))

@@ -93,8 +93,8 @@ def test_more_entries_than_a_file_can_hold(anygemm):
     [
         (os.mkdir, "it is a directory"),
         (os.mkfifo, "it is not a regular file"),
-        (lambda name: os.symlink("missing/c.npy", name), "No such file"),
-        (lambda name: os.symlink(name, name), "Too many levels"),
+        (lambda name: Path(name).symlink_to("missing/c.npy"), "No such file"),
+        (lambda name: Path(name).symlink_to(name), "Too many levels"),
     ],
 )
 def test_unwritable(anygemm, make, cause):
