@@ -58,11 +58,12 @@ TEST_P(Accuracy, KeepsThePromises) {
   const Extent size = on_gpu() ? Extent{side, side, side, 1} : kSmall;
   const Trial trial(family, type, size);
   const auto run = [&](const Context& context) {
-    const Outcome first = trial.run(context);
-    if (!on_gpu()) return first;
-    const Outcome warm = trial.run(context);
-    EXPECT_TRUE(warm.has_bits_of(first));
-    return warm;
+    Outcome outcome = trial.run(context);
+    if (on_gpu()) {  // The first call's time includes loading kernels and growing the workspace.
+      const Outcome first = std::exchange(outcome, trial.run(context));
+      EXPECT_TRUE(outcome.has_bits_of(first));
+    }
+    return outcome;
   };
   const Outcome ours = run(on_gpu() ? context_with() : context_with({.route = Route::residue}));
   const Outcome vendors = run(context_with({.route = Route::vendor}));

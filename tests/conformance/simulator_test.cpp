@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "conformance/trial.hpp"
 #include "engine/engine.hpp"
 #include "support/parallel.hpp"
 #include "support/placed_product.hpp"
@@ -142,6 +143,19 @@ TEST(SimulatorFailures, OfEveryStepOnTheResidueRoute) {
   Case spec = in_memory(Memory::managed, kResident);
   spec.size = {130, 3, 40, 2};
   fail_every_step(context_with({.memory = 1'000'000, .route = Route::residue}), spec, Route::residue);
+}
+
+TEST(SimulatorFailures, OfRepairsAndNativeTilesAreReported) {
+  const Trial trial(family_named("one_nan"), Type::f64, {130, 132, 40, 1});
+  const Context context = context_with({.route = Route::residue});
+  const Outcome right = trial.run(context);
+  EXPECT_EQ(right.report.route, Route::residue);
+  const Index launches = simulator().count(Operation::launch);
+  for (Index nth = 1; nth <= launches; ++nth) {
+    simulator().sabotage(Operation::launch, nth);
+    const auto status = status_of([&] { EXPECT_TRUE(trial.run(context).has_bits_of(right)) << nth; });
+    EXPECT_EQ(status.value_or(Status::device_failure), Status::device_failure) << nth;
+  }
 }
 
 TEST(SimulatorFailures, OfEveryStepWhileTheCpuStages) {
