@@ -42,9 +42,10 @@ class ResidueProduct {
   [[nodiscard]] const plan::ResidueShape& shape() const { return shape_; }
 
   std::vector<residue::Verdict> certify(const residue::Criteria& criteria) {
-    const Planes sample_a = measure_and_sample(a_, layout_.scales_a, layout_.sample_a);
-    const Planes sample_b = measure_and_sample(b_, layout_.scales_b, layout_.sample_b);
-    kernels_.multiply({sample_a, sample_b, certificate_.levels, {}, shape_.bytes, at<std::int32_t>(layout_.sums)});
+    const residue::Survey a = survey_of(a_, layout_.tallies_a, layout_.scales_a, layout_.sample_a);
+    const residue::Survey b = survey_of(b_, layout_.tallies_b, layout_.scales_b, layout_.sample_b);
+    kernels_.survey(a, b);
+    kernels_.multiply({a.sample, b.sample, certificate_.levels, {}, shape_.bytes, at<std::int32_t>(layout_.sums)});
     kernels_.certify(criteria, certificate_);
 
     std::vector<residue::Verdict> verdicts(certificate_.levels.plane_bytes() / (residue::kTile * residue::kTile));
@@ -88,11 +89,10 @@ class ResidueProduct {
     return Planes::padded(at<std::uint8_t>(offset), count, lines, length);
   }
 
-  Planes measure_and_sample(const residue::Lines& lines, Index scales, Index sample) {
-    const Planes planes = planes_at(sample, 1, lines.count, residue::Sample::of_depth(shape_.k).length(shape_.k));
-    kernels_.measure(lines, at<residue::Tally>(layout_.tallies), at<residue::Scale>(scales));
-    kernels_.sample(lines, at<residue::Scale>(scales), planes);
-    return planes;
+  [[nodiscard]] residue::Survey survey_of(const residue::Lines& lines, Index tallies, Index scales,
+                                          Index sample) const {
+    return {lines, at<residue::Tally>(tallies), at<residue::Scale>(scales),
+            planes_at(sample, 1, lines.count, residue::Sample::of_depth(shape_.k).length(shape_.k))};
   }
 
   Queue& queue_;

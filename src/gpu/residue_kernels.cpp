@@ -13,14 +13,9 @@ Matrix plane_of(const residue::Planes& planes, int plane) {
 
 }  // namespace
 
-void ResidueKernels::measure(const residue::Lines& lines, residue::Tally* scratch, residue::Scale* scales) {
+void ResidueKernels::survey(const residue::Survey& a, const residue::Survey& b) {
   const CurrentContext current(device_.context());
-  launch_measure(stream_, lines, scratch, scales);
-}
-
-void ResidueKernels::sample(const residue::Lines& lines, const residue::Scale* scales, const residue::Planes& to) {
-  const CurrentContext current(device_.context());
-  launch_sample(stream_, lines, scales, to);
+  launch_survey(stream_, a, b);
 }
 
 void ResidueKernels::split(const residue::Lines& lines, const residue::Scale* scales, const residue::Splitter& splitter,

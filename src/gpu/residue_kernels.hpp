@@ -11,8 +11,7 @@ class ResidueKernels final : public residue::Kernels {
  public:
   ResidueKernels(Queue& queue, GpuDevice& device, Stream stream) : queue_(queue), device_(device), stream_(stream) {}
 
-  void measure(const residue::Lines& lines, residue::Tally* scratch, residue::Scale* scales) override;
-  void sample(const residue::Lines& lines, const residue::Scale* scales, const residue::Planes& to) override;
+  void survey(const residue::Survey& a, const residue::Survey& b) override;
   void split(const residue::Lines& lines, const residue::Scale* scales, const residue::Splitter& splitter,
              const residue::Planes& to) override;
   void multiply(const residue::ByteProduct& product) override;

@@ -8,7 +8,7 @@
 namespace anygemm::plan {
 namespace {
 
-constexpr double kWaitSeconds = 15e-6;
+constexpr double kWaitSeconds = 25e-6;
 /// The byte kernel's epilogue takes as long as this much more of k.
 constexpr Index kEpilogueDepth = 350;
 /// A dot product walks k in one warp, and so does a lone tile of the vendor's GEMM.
@@ -51,8 +51,7 @@ double certificate_seconds(const Rates& rates, const ResidueShape& shape) {
   const double measure = pass_seconds(rates, product(shape.m + shape.n, shape.k, shape.parts), 8, 6);
   const double sample = pass_seconds(rates, product(shape.m + shape.n, sampled, shape.parts), 16, 2);
   const double judge = pass_seconds(rates, product(shape.m, shape.n), 4, 0);
-  return measure + sample + byte_product_seconds(rates, shape.bytes, 1, shape.m, shape.n, sampled) + judge +
-         4 * kLaunchSeconds + kWaitSeconds;
+  return measure + sample + byte_product_seconds(rates, shape.bytes, 1, shape.m, shape.n, sampled) + judge + kWaitSeconds;
 }
 
 double panel_seconds(const Rates& rates, const ResidueShape& shape, int level, Index m, Index n) {

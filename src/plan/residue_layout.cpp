@@ -22,7 +22,7 @@ Index sums_bytes(const ResidueShape& shape, Index m, Index n) {
 
 PanelLayout lay_out_panels(const ResidueShape& shape, int level, Index m, Index n) {
   const int planes = residue::planes_at(level, shape.parts);
-  Arena arena(lay_out_certificate(shape).tallies);
+  Arena arena(lay_out_certificate(shape).tallies_a);
   return {.m = m,
           .n = n,
           .a = arena.take(planes * plane_bytes(m, shape.k)),
@@ -54,7 +54,8 @@ CertificateLayout lay_out_certificate(const ResidueShape& shape) {
           .repairs = arena.take(tiles * residue::kMaxRepairs * kSize<residue::Entry>),
           .repair_count = arena.take(kSize<unsigned>),
           .levels = arena.take(plane_bytes(shape.m, shape.n)),
-          .tallies = arena.take(std::max(shape.m, shape.n) * residue::kTalliesPerLine * kSize<residue::Tally>),
+          .tallies_a = arena.take(shape.m * residue::kTalliesPerLine * kSize<residue::Tally>),
+          .tallies_b = arena.take(shape.n * residue::kTalliesPerLine * kSize<residue::Tally>),
           .sample_a = arena.take(plane_bytes(shape.m, sampled)),
           .sample_b = arena.take(plane_bytes(shape.n, sampled)),
           .sums = arena.take(sums_bytes(shape, shape.m, shape.n)),

@@ -21,7 +21,7 @@ struct ResidueShape {
 struct CertificateLayout {
   Index scales_a, scales_b, verdicts, repairs, repair_count, levels;
   /// What follows is dead once the entries are judged, and the panels take its place.
-  Index tallies, sample_a, sample_b, sums;
+  Index tallies_a, tallies_b, sample_a, sample_b, sums;
   Index end;
 };
 

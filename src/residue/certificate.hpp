@@ -85,35 +85,42 @@ struct Criteria {
   int least_exponent;  ///< Limits on the exponent of |a|_2 |b|_2 that keep clear of underflow and overflow.
   int most_exponent;
 
-  /// Adds an entry to `verdict` and returns the least level at which it passes, or `kLevels`.
-  ANYGEMM_HOST_DEVICE int judge(std::uint32_t bound, const Scale& a, const Scale& b, Verdict& verdict) const {
+  struct Measures {
+    float cosine;  ///< A lower bound; 0 for an entry that is out of range.
+    float noise;
+  };
+
+  [[nodiscard]] ANYGEMM_HOST_DEVICE Measures measure(std::uint32_t bound, const Scale& a, const Scale& b) const {
     // A sum this large rests on enough terms to stand for the positions that the sample left out.
     constexpr float kTrustedSum = 8192;
     const float sum = decode_bound(bound);
     const float cosine = sum * a.weight * b.weight;
     const float likely_cosine = cosine * fminf(fmaxf(sum / kTrustedSum, 1), stride);
-    const float noise = rough_quotient(a.repeats + b.repeats, 2 * likely_cosine * likely_cosine + 1e-30F);
     const int exponent = exponent_of(a.norm) + exponent_of(b.norm);
-    const auto passes = [&](int level) {
-      return exponent >= least_exponent && exponent <= most_exponent && cosine >= least_cosine[level] &&
-             noise <= most_noise[level];
-    };
+    return {exponent >= least_exponent && exponent <= most_exponent ? cosine : 0,
+            rough_quotient(a.repeats + b.repeats, 2 * likely_cosine * likely_cosine + 1e-30F)};
+  }
 
-    int least = 0;
-    if (!passes(0)) {
-      if ((a.is_zero() || b.is_zero()) && !a.is_native() && !b.is_native()) {
-        ++verdict.zeros;
-        return 0;
-      }
-      ANYGEMM_UNROLL
-      for (int level = 0; level < kLevels; ++level) {
-        const int fails = passes(level) ? 0 : 1;
-        verdict.failures[level] += fails;
-        least += fails;
-      }
+  /// What passes at a level passes at all above it.
+  [[nodiscard]] ANYGEMM_HOST_DEVICE bool passes(const Measures& entry, int level) const {
+    return entry.cosine >= least_cosine[level] && entry.noise <= most_noise[level];
+  }
+
+  /// Adds an entry to `verdict` and returns the least level at which it passes, or `kLevels`.
+  ANYGEMM_HOST_DEVICE int judge(std::uint32_t bound, const Scale& a, const Scale& b, Verdict& verdict) const {
+    if ((a.is_zero() || b.is_zero()) && !a.is_native() && !b.is_native()) {
+      ++verdict.zeros;
+      return 0;
     }
+    const Measures entry = measure(bound, a, b);
+    int least = 0;
     ANYGEMM_UNROLL
-    for (int level = 0; level < kLevels; ++level) verdict.noise[level] += level >= least ? noise : 0;
+    for (int level = 0; level < kLevels; ++level) {
+      const int fails = passes(entry, level) ? 0 : 1;
+      verdict.failures[level] += fails;
+      verdict.noise[level] += fails == 0 ? entry.noise : 0;
+      least += fails;
+    }
     return least;
   }
 };

@@ -120,18 +120,22 @@ struct Panel {
   Entry origin;
 };
 
-/// `measure` may keep this many partial tallies a line.
 inline constexpr Index kTalliesPerLine = 16;
+
+/// An operand, and where what is found out about it goes.
+struct Survey {
+  Lines lines;
+  Tally* tallies;  ///< Scratch for `kTalliesPerLine` a line.
+  Scale* scales;   ///< One a line.
+  Planes sample;   ///< One plane of `magnitude_byte` at the positions of `Sample::of_depth`; zeros in the padding.
+};
 
 /// Each step is queued on the `Queue` that gave out this object.
 class Kernels {
  public:
   virtual ~Kernels() = default;
 
-  /// One `Scale` a line.
-  virtual void measure(const Lines& lines, Tally* scratch, Scale* scales) = 0;
-  /// One plane of `magnitude_byte` at the positions of `Sample::of_depth(lines.depth)`; zeros in the padding.
-  virtual void sample(const Lines& lines, const Scale* scales, const Planes& to) = 0;
+  virtual void survey(const Survey& a, const Survey& b) = 0;
   /// The residues of the scaled lines; the padding holds those of zero.
   virtual void split(const Lines& lines, const Scale* scales, const Splitter& splitter, const Planes& to) = 0;
   virtual void multiply(const ByteProduct& product) = 0;

@@ -192,16 +192,13 @@ class SimKernels final : public Kernels {
  public:
   explicit SimKernels(sim::StreamPtr stream) : stream_(std::move(stream)) {}
 
-  void measure(const Lines& lines, Tally* scratch, Scale* scales) override {
-    launch_for(lines.parts, [=]<class T>(const DeviceMemory& memory, T) {
-      spoil(memory, scratch, lines.count * kTalliesPerLine);
-      measure_lines<T>(reach(memory, lines), memory.array(scales, lines.count));
-    });
-  }
-
-  void sample(const Lines& lines, const Scale* scales, const Planes& to) override {
-    launch_for(lines.parts, [=]<class T>(const DeviceMemory& memory, T) {
-      sample_lines<T>(reach(memory, lines), memory.array(scales, lines.count), reach(memory, to));
+  void survey(const Survey& a, const Survey& b) override {
+    launch_for(a.lines.parts, [=]<class T>(const DeviceMemory& memory, T) {
+      for (const auto& [lines, tallies, scales, sample] : {a, b}) {
+        spoil(memory, tallies, lines.count * kTalliesPerLine);
+        measure_lines<T>(reach(memory, lines), memory.array(scales, lines.count));
+        sample_lines<T>(reach(memory, lines), memory.array(scales, lines.count), reach(memory, sample));
+      }
     });
   }
 

@@ -9,8 +9,7 @@ namespace anygemm::gpu {
 
 void launch_add(Stream stream, Complex<double> alpha, const Matrix& x, Complex<double> beta, const Matrix& c);
 
-void launch_measure(Stream stream, const residue::Lines& lines, residue::Tally* scratch, residue::Scale* scales);
-void launch_sample(Stream stream, const residue::Lines& lines, const residue::Scale* scales, const residue::Planes& to);
+void launch_survey(Stream stream, const residue::Survey& a, const residue::Survey& b);
 void launch_split(Stream stream, const residue::Lines& lines, const residue::Scale* scales,
                   const residue::Splitter& splitter, const residue::Planes& to);
 /// Turns `product.sums` into the bytes of one plane of the product.
