@@ -51,7 +51,8 @@ double certificate_seconds(const Rates& rates, const ResidueShape& shape) {
   const double measure = pass_seconds(rates, product(shape.m + shape.n, shape.k, shape.parts), 8, 6);
   const double sample = pass_seconds(rates, product(shape.m + shape.n, sampled, shape.parts), 16, 2);
   const double judge = pass_seconds(rates, product(shape.m, shape.n), 4, 0);
-  return measure + sample + byte_product_seconds(rates, shape.bytes, 1, shape.m, shape.n, sampled) + judge + kWaitSeconds;
+  return measure + sample + byte_product_seconds(rates, shape.bytes, 1, shape.m, shape.n, sampled) + judge +
+         kWaitSeconds;
 }
 
 double panel_seconds(const Rates& rates, const ResidueShape& shape, int level, Index m, Index n) {

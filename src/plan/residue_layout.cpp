@@ -17,7 +17,7 @@ constexpr Index kSize = sizeof(T);
 Index plane_bytes(Index lines, Index length) { return residue::Planes::padded(nullptr, 1, lines, length).bytes(); }
 
 Index sums_bytes(const ResidueShape& shape, Index m, Index n) {
-  return shape.bytes == residue::Bytes::signed_bytes ? kSize<std::int32_t> * plane_bytes(m, n) : 0;
+  return kSize<std::int32_t> * (shape.bytes == residue::Bytes::signed_bytes ? plane_bytes(m, n) : 1);
 }
 
 PanelLayout lay_out_panels(const ResidueShape& shape, int level, Index m, Index n) {
@@ -71,9 +71,9 @@ PanelLayout fit_panels(const ResidueShape& shape, int level, Index scratch, cons
   for (Index rows = 1, m = 0; m != kTile; rows += ceil_div(rows, 4)) {
     m = even_side(shape.m, rows);
     // The layout grows by the same amount with each tile of width.
-    const Index base = lay_out_panels(shape, level, m, 0).end;
-    Index widest = (scratch - base) / (lay_out_panels(shape, level, m, kTile).end - base) * kTile;
-    if (widest < kTile) continue;
+    const Index narrowest = lay_out_panels(shape, level, m, kTile).end;
+    if (narrowest > scratch) continue;
+    Index widest = kTile + (scratch - narrowest) / (lay_out_panels(shape, level, m, 2 * kTile).end - narrowest) * kTile;
     const bool spans = widest >= shape.n;
     if (!spans && widest > kTile) widest -= widest % kProductTile;
     const Index n = even_side(shape.n, ceil_div(shape.n, widest));

@@ -101,7 +101,8 @@ Splitter make_splitter(int parts, int level, Bytes bytes) {
   result.radius = joiner(parts, level).radius;
   for (int t = 0; t < result.count; ++t) {
     const int p = moduli[t];
-    result.moduli[t] = {static_cast<std::uint32_t>(p), static_cast<std::uint32_t>(ceil_div(Index{1} << 32, p))};
+    result.moduli[t] = {static_cast<std::uint32_t>(p), static_cast<std::uint32_t>(ceil_div(Index{1} << 32, p)),
+                        static_cast<std::uint32_t>(-p)};
     for (int part = 0; part < parts; ++part) {
       result.weights[t][part] = make_weights(p, unit_of(part, p), words_at(level), is_signed && part == 0 ? 128 : 0);
     }

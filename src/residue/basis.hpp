@@ -31,14 +31,15 @@ enum class Bytes { unsigned_bytes, signed_bytes };
 struct Modulus {
   std::uint32_t value;
   std::uint32_t reciprocal;  ///< 2^32 / value, rounded up.
+  std::uint32_t negated;     ///< -value; derived in a kernel, it costs an instruction at each use.
 
   /// For `x` below 2^24, where the quotient is exact.
   [[nodiscard]] ANYGEMM_HOST_DEVICE std::uint32_t reduce_small(std::uint32_t x) const {
-    return x - multiply_high(x, reciprocal) * value;
+    return x + multiply_high(x, reciprocal) * negated;
   }
   [[nodiscard]] ANYGEMM_HOST_DEVICE std::uint32_t reduce(std::uint32_t x) const {
     const std::uint32_t rest = reduce_small(x);  // Wraps below zero where the quotient is one too large.
-    return rest < rest + value ? rest : rest + value;
+    return least_of(rest, rest + value);
   }
   /// For `x` of at least -2^30; every modulus is at least 64.
   [[nodiscard]] ANYGEMM_HOST_DEVICE std::uint32_t reduce_signed(std::int32_t x) const {

@@ -30,6 +30,14 @@ ANYGEMM_HOST_DEVICE inline std::uint32_t multiply_high(std::uint32_t x, std::uin
 #endif
 }
 
+ANYGEMM_HOST_DEVICE inline std::uint32_t least_of(std::uint32_t x, std::uint32_t y) {
+#ifdef __CUDA_ARCH__
+  return umin(x, y);
+#else
+  return x < y ? x : y;
+#endif
+}
+
 /// `sum` plus the dot product of the four unsigned bytes of `x` and of `y`.
 ANYGEMM_HOST_DEVICE inline std::uint32_t dot_bytes(std::uint32_t x, std::uint32_t y, std::uint32_t sum) {
 #ifdef __CUDA_ARCH__

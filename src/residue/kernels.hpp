@@ -63,7 +63,7 @@ struct ByteProduct {
   Planes product;
   Folding folding;
   Bytes bytes;         ///< Signed bytes go to the vendor's GEMM, unsigned ones to our kernel.
-  std::int32_t* sums;  ///< Scratch for one plane of sums, for signed bytes.
+  std::int32_t* sums;  ///< Scratch: one plane of sums for signed bytes, else one word.
 };
 
 struct Entry {

@@ -25,6 +25,8 @@ constexpr int kSharedBytes = kStages * kStageBytes + 2048;  // With the barriers
 constexpr int kGroupThreads = 128;
 constexpr int kGroupCols = 64;
 constexpr int kRowGroup = 64;  // Rows that the copy shuffles among themselves.
+constexpr int kMostLeadSteps = 8;
+constexpr int kStepsThatL2Holds = 40;
 static_assert(kBox == residue::kTile);
 
 struct Tile {
@@ -40,6 +42,7 @@ struct Grid {
   int rows;  ///< Of a plane, in whole boxes.
   int cols;
   int steps;
+  unsigned* tiles_ending;  ///< Counts the tiles that have come near their end; null where clusters may drift.
 
   [[nodiscard]] __host__ __device__ int down() const { return (rows + kSide - 1) / kSide; }
   [[nodiscard]] __host__ __device__ int across() const { return (cols + kSide - 1) / kSide; }
@@ -74,15 +77,31 @@ struct Stage {
 
 __device__ int rank_in_cluster() { return static_cast<int>(blockIdx.x % 2); }
 
+/// Clusters share operands through L2 only while they are at about the same k. Left alone they drift apart and read
+/// three times the bytes from memory, on a card that is short of power. So none starts a tile before all are near the
+/// end of their last. It gives up in time, as on a shared card the others may not be running.
+__device__ bool await_wave(const Grid& grid, unsigned tiles_before) {
+  const long long deadline = clock64() + 4096LL * grid.steps;
+  while (*static_cast<volatile unsigned*>(grid.tiles_ending) < tiles_before) {
+    if (clock64() > deadline) return false;
+    __nanosleep(200);
+  }
+  return true;
+}
+
 __device__ void load_tiles(const CUtensorMap& a, const CUtensorMap& b, const Grid& grid, Stage stage) {
   const int rank = rank_in_cluster();
+  const bool signals = rank == 0 && grid.tiles_ending != nullptr;
+  bool waits = signals;
   for (auto index = static_cast<int>(blockIdx.x / 2); index < grid.tiles(); index += static_cast<int>(gridDim.x / 2)) {
     const Tile tile = grid.tile(index);
     const int row = tile.plane * grid.rows + tile.row + rank * kBox;
     const int col = tile.plane * grid.cols + tile.col + rank * kGroupCols;
     const int bytes = kStageBytes - (tile.full_height ? 0 : kBoxBytes) - (tile.full_width ? 0 : kBoxBytes / 2);
+    if (waits) waits = await_wave(grid, index - blockIdx.x / 2);
 #pragma unroll 1
     for (int k = 0; k < grid.steps * kBox; k += kBox, ++stage.count) {
+      if (signals && k == (grid.steps - kMostLeadSteps) * kBox) atomicAdd(grid.tiles_ending, 1);
       stage.empty().wait(stage.parity() ^ 1);
       stage.full().expect(bytes);
       if (rank == 0 || tile.full_height)
@@ -211,8 +230,12 @@ CUtensorMap map_of(const residue::Planes& planes, std::array<cuuint32_t, Rank> b
 }  // namespace
 
 void launch_byte_product(Stream stream, const residue::ByteProduct& product, int processors) {
-  const Grid grid{product.product.count, static_cast<int>(product.a.lines), static_cast<int>(product.b.lines),
-                  static_cast<int>(product.a.length / kBox)};
+  Grid grid{product.product.count, static_cast<int>(product.a.lines), static_cast<int>(product.b.lines),
+            static_cast<int>(product.a.length / kBox), nullptr};
+  if (grid.steps > kStepsThatL2Holds) {
+    grid.tiles_ending = reinterpret_cast<unsigned*>(product.sums);
+    check(cudaMemsetAsync(grid.tiles_ending, 0, sizeof(unsigned), stream), "cudaMemsetAsync");
+  }
   // The copy puts row 16 q + 2 j + e of each group at place 8 j + 2 q + e, which undoes the tensor cores' spreading of
   // rows over lanes at no cost.
   const CUtensorMap a = map_of<5>(product.a, {kBox, 2, 4, 8, kBox / kRowGroup}, {1, 16, 2, kRowGroup});
