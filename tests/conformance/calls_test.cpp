@@ -104,7 +104,7 @@ TEST(Threads, MixContextsTypesAndMemories) {
 
 TEST(Fork, LeavesTheChildTheCpu) {
   const ExactProduct exact(in_memory(Memory::pageable, {.size = {90, 80, 70, 1}, .beta = 1}));
-  const Context best(Options{.route = Route::residue});
+  const Context best(Options{.route = Route::residue, .offload = Offload::always});
   const Context chosen = context_with();
   const Route route = best.device().is_cpu() ? Route::vendor : Route::residue;
   expect_exact(best, exact, route);

@@ -277,7 +277,7 @@ TEST(SimulatorDevices, AutoSkipsTheDisplayCard) {
 TEST(SimulatorDevices, OperandsOnAnotherDeviceAreStaged) {
   for (const char* other : {"gpu:0", "gpu:2"}) {
     for (const Route route : {Route::vendor, Route::residue}) {
-      const Report report = expect_exact(Context(Options{.devices = other, .route = route}), kResident, route);
+      const Report report = expect_exact(context_with({.devices = other, .route = route}), kResident, route);
       EXPECT_GT(report.staged_bytes, 0);
     }
   }

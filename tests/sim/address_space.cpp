@@ -68,9 +68,11 @@ void AddressSpace::retire(void* address) {
   if (block.location.memory != Memory::device) map(address, block.bytes + kGapBytes, PROT_NONE);
 }
 
-Location AddressSpace::locate(const void* address) const {
+Location AddressSpace::locate(const void* address, Index bytes) const {
   const Block* block = find(blocks_, address);
-  return block == nullptr || block->state == State::retired ? Location{} : block->location;
+  if (block == nullptr || block->state == State::retired) return {};
+  const bool whole = distance(block->address, address) + bytes <= block->bytes;
+  return whole || block->location.memory != Memory::pinned ? block->location : Location{};
 }
 
 void* AddressSpace::for_copy(const void* address, Index bytes) {

@@ -22,7 +22,7 @@ class AddressSpace {
   /// Any later use of the block is a violation.
   void retire(void* address);
 
-  [[nodiscard]] Location locate(const void* address) const;
+  [[nodiscard]] Location locate(const void* address, Index bytes = 1) const;
 
   /// Where the host finds a range of any kind of memory.
   void* for_copy(const void* address, Index bytes);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <new>
+#include <thread>
 
 #include "anygemm/export.h"
 #include "core/device.hpp"
@@ -35,8 +36,11 @@ class SimDevice final : public Device {
   }
 
   std::unique_ptr<Queue> open_queue(std::optional<void*> stream) override {
-    return make_queue(Machine::instance().open_stream(info_.index, stream));
+    return make_queue(Machine::instance().open_stream(info_.index, stream), std::this_thread::get_id());
   }
+  std::unique_ptr<Queue> open_side_queue() override { return make_queue(new_stream(info_.index), std::nullopt); }
+
+  void finish_all() override { Machine::instance().finish_all(info_.index); }
 
  private:
   DeviceInfo info_;
@@ -46,7 +50,7 @@ class SimBackend final : public Backend {
  public:
   std::vector<DeviceInfo> devices() override { return simulated_devices(); }
   std::unique_ptr<Device> open(int index) override { return std::make_unique<SimDevice>(index); }
-  Location locate(const void* address) override { return Machine::instance().locate(address); }
+  Location locate(const void* address, Index bytes) override { return Machine::instance().locate(address, bytes); }
 };
 
 }  // namespace

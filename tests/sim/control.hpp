@@ -11,8 +11,9 @@
 
 namespace anygemm::sim {
 
-/// A launch is a GEMM, an addition or a step of the residue route.
-enum class Operation { acquire, copy, launch, wait, finish };
+/// An allocation is of pinned, managed or device memory. A launch is a GEMM, an addition, a sum or a step of the
+/// residue route. A finish is that of a queue, an event or a device.
+enum class Operation { allocate, acquire, copy, launch, wait, finish };
 
 /// A device's workspace as the device sees it: from when an `acquire` runs on its stream to when the `release` does.
 struct Usage {
@@ -32,8 +33,8 @@ class Control {
 
   /// How often `operation` was asked for since `reset`.
   virtual Index count(Operation operation) = 0;
-  /// The `nth` such operation from now, counting from 1, goes wrong: an acquire finds no room, a copy or a launch
-  /// throws, and a wait or a finish quietly does nothing.
+  /// The `nth` such operation from now, counting from 1, goes wrong: an acquire finds no room, an allocation, a copy or
+  /// a launch throws, and a wait or a finish quietly does nothing.
   virtual void sabotage(Operation operation, Index nth) = 0;
 
   virtual void set_free_bytes(int device, Index bytes) = 0;

@@ -8,11 +8,6 @@
 #include "sim/violation.hpp"
 
 namespace anygemm::sim {
-namespace {
-
-StreamPtr new_stream(int device) { return std::make_shared<Stream>(Stream{.device = device}); }
-
-}  // namespace
 
 void violate(const std::string& breach) {
   Machine::instance().log_violation(breach);
@@ -29,9 +24,9 @@ Machine::Machine() {
     cards_.push_back({info.memory_bytes, 0, {}, new_stream(info.index)});
 }
 
-Location Machine::locate(const void* address) {
+Location Machine::locate(const void* address, Index bytes) {
   const std::scoped_lock lock(mutex_);
-  return memory_.locate(address);
+  return memory_.locate(address, bytes);
 }
 
 Index Machine::available_bytes(int device) {
@@ -42,7 +37,9 @@ Index Machine::available_bytes(int device) {
 Allocation Machine::allocate(Location location, Index bytes) {
   const std::scoped_lock lock(mutex_);
   const Index on_card = location.memory == Memory::device ? bytes : 0;
-  if (on_card > available_bytes(location.device)) throw Error(Status::out_of_memory, "simulator: the device is full");
+  if (goes_wrong(Operation::allocate) || on_card > available_bytes(location.device)) {
+    throw Error(Status::out_of_memory, "simulator: there is no room");
+  }
   void* address = memory_.reserve(location, bytes);
   memory_.commit(address);
   cards_[location.device].taken += on_card;
@@ -64,6 +61,23 @@ StreamPtr Machine::open_stream(int device, std::optional<void*> handle) {
   const StreamPtr& stream = *handle == nullptr ? default_stream : stream_of(*handle);
   require(stream->device == device, "a queue was opened on another device's stream");
   return stream;
+}
+
+void Machine::finish_all(int device) {
+  const std::scoped_lock lock(mutex_);
+  if (goes_wrong(Operation::finish)) return;
+  for (const Mark& end : scheduler_.unfinished(device)) complete(end);
+}
+
+bool Machine::reached(const Mark& mark) {
+  const std::scoped_lock lock(mutex_);
+  scheduler_.nudge(mark);
+  return mark.reached();
+}
+
+void Machine::finish(const Mark& mark) {
+  const std::scoped_lock lock(mutex_);
+  if (!goes_wrong(Operation::finish)) complete(mark);
 }
 
 void* Machine::acquire(const StreamPtr& stream, Index bytes) {
@@ -115,6 +129,17 @@ void Machine::launch(const StreamPtr& stream, Kernel kernel) {
   scheduler_.add(stream, {[memory = DeviceMemory(memory_, stream->device), run = std::move(kernel)] { run(memory); }});
 }
 
+void Machine::lend(const StreamPtr& stream, const std::function<void(void*)>& enqueue) {
+  std::unique_lock lock(mutex_);
+  const auto loan = handles_.emplace(stream.get(), stream);
+  const Allocation handle(stream.get(), [this, loan](void*) {
+    const std::scoped_lock ending(mutex_);
+    handles_.erase(loan);
+  });
+  lock.unlock();
+  enqueue(handle.get());
+}
+
 Mark Machine::record(const StreamPtr& stream) {
   const std::scoped_lock lock(mutex_);
   require(!stream->capturing, "an event was recorded during capture");
@@ -131,9 +156,7 @@ void Machine::wait(const StreamPtr& stream, const Mark& mark) {
 void Machine::finish(const StreamPtr& stream) {
   const std::scoped_lock lock(mutex_);
   require(!stream->capturing, "a queue was finished during capture");
-  if (goes_wrong(Operation::finish)) return;
-  scheduler_.run_to(end_of(stream));
-  if (stream->failure) std::rethrow_exception(std::exchange(stream->failure, nullptr));
+  finish(end_of(stream));
 }
 
 bool Machine::capturing(const StreamPtr& stream) {
@@ -191,7 +214,7 @@ std::vector<std::string> Machine::take_violations() {
 void* Machine::create_stream(int device) {
   const std::scoped_lock lock(mutex_);
   const StreamPtr stream = new_stream(device);
-  return user_streams_.emplace(stream.get(), stream).first->first;
+  return handles_.emplace(stream.get(), stream)->first;
 }
 
 void Machine::begin_capture(void* stream) {
@@ -218,8 +241,13 @@ bool Machine::goes_wrong(Operation operation) {
 }
 
 const StreamPtr& Machine::stream_of(void* handle) {
-  require(user_streams_.contains(handle), "a stream handle is not the simulator's");
-  return user_streams_.at(handle);
+  require(handles_.contains(handle), "a stream handle is not the simulator's");
+  return handles_.find(handle)->second;
+}
+
+void Machine::complete(const Mark& mark) {
+  scheduler_.run_to(mark);
+  if (mark.stream->failure) std::rethrow_exception(std::exchange(mark.stream->failure, nullptr));
 }
 
 }  // namespace anygemm::sim

@@ -25,17 +25,23 @@ class Machine final : public Control {
  public:
   static Machine& instance();
 
-  Location locate(const void* address);
+  Location locate(const void* address, Index bytes);
   Index available_bytes(int device);
   Allocation allocate(Location location, Index bytes);
   /// As `Device::open_queue`.
   StreamPtr open_stream(int device, std::optional<void*> handle);
+  void finish_all(int device);
+
+  // As the members of `Event`.
+  bool reached(const Mark& mark);
+  void finish(const Mark& mark);
 
   // As the members of `Queue`.
   void* acquire(const StreamPtr& stream, Index bytes);
   void release(const StreamPtr& stream, void* workspace);
   void copy(const StreamPtr& stream, const Copy& copy);
   void launch(const StreamPtr& stream, Kernel kernel);
+  void lend(const StreamPtr& stream, const std::function<void(void*)>& enqueue);
   Mark record(const StreamPtr& stream);
   void wait(const StreamPtr& stream, const Mark& mark);
   void finish(const StreamPtr& stream);
@@ -71,12 +77,14 @@ class Machine final : public Control {
   /// Counts one `operation`.
   bool goes_wrong(Operation operation);
   const StreamPtr& stream_of(void* handle);
+  /// Runs the work before `mark`, and throws its stream's failure.
+  void complete(const Mark& mark);
 
   std::recursive_mutex mutex_;  // A violation is logged from under the lock.
   AddressSpace memory_;
   Scheduler scheduler_{0};
   std::vector<Card> cards_;
-  std::map<void*, StreamPtr> user_streams_;
+  std::multimap<void*, StreamPtr> handles_;  ///< The user's streams, and each loan of one in progress.
   std::map<void*, Index> acquired_;
   std::map<Operation, Counter> counters_;
   std::vector<std::string> violations_;

@@ -1,5 +1,6 @@
 #include "sim/queue.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -32,36 +33,41 @@ void check_factor(const Matrix& x, const Matrix& c, bool runs_along_k) {
   require(!share_memory(x, c), "gemm: C overlaps an input");
   if (x.type != Type::i8) return;
   require(runs_along_k, "gemm: int8 operands must run along k");
-  for (const Index offset : {x.ld, x.batch_stride, Index{reinterpret_cast<std::intptr_t>(x.data)}}) {
+  for (const Index offset : {run_length(x), x.ld, x.batch_stride, Index{reinterpret_cast<std::intptr_t>(x.data)}}) {
     require(offset % kInt8Alignment == 0, "gemm: an int8 operand is not aligned");
   }
 }
 
 struct SimEvent final : Event {
   explicit SimEvent(Mark where) : mark(std::move(where)) {}
+
+  [[nodiscard]] bool reached() const override { return Machine::instance().reached(mark); }
+  void finish() const override { Machine::instance().finish(mark); }
+
   Mark mark;
 };
 
 class SimQueue final : public Queue {
  public:
-  explicit SimQueue(StreamPtr stream) : stream_(std::move(stream)), kernels_(make_kernels(stream_)) {}
+  SimQueue(StreamPtr stream, std::optional<std::thread::id> owner)
+      : stream_(std::move(stream)), owner_(owner), kernels_(make_kernels(stream_)) {}
 
-  void* acquire(Index bytes) override { return Machine::instance().acquire(stream_, bytes); }
+  void* acquire(Index bytes) override { return Machine::instance().acquire(stream(), bytes); }
   void release(void* workspace) noexcept override { Machine::instance().release(stream_, workspace); }
 
   void copy(const Copy& copy) override {
     require(copy.bytes >= 0 && copy.runs >= 0, "copy: a size is negative");
     require(copy.runs <= 1 || (copy.to_pitch >= copy.bytes && copy.from_pitch >= copy.bytes), "copy: runs overlap");
-    if (copy.bytes > 0 && copy.runs > 0) Machine::instance().copy(stream_, copy);
+    if (copy.bytes > 0 && copy.runs > 0) Machine::instance().copy(stream(), copy);
   }
 
   void gemm(const Product& product) override {
-    const auto& [alpha, a, b, beta, c] = product;
+    const auto& [alpha, a, b, beta, c, a_generator, b_generator] = product;
     require(a.rows == c.rows && b.cols == c.cols && a.cols == b.rows && a.type == b.type, "gemm: A and B do not fit C");
     check_output(c);
     check_factor(a, c, a.row_major);
     check_factor(b, c, !b.row_major);
-    Machine::instance().launch(stream_, [product](const DeviceMemory& memory) {
+    Machine::instance().launch(stream(), [product](const DeviceMemory& memory) {
       cpu::gemm(
           {product.alpha, memory.matrix(product.a), memory.matrix(product.b), product.beta, memory.matrix(product.c)});
     });
@@ -69,33 +75,55 @@ class SimQueue final : public Queue {
 
   void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override {
     check_output(c);
-    const bool reads_x = alpha != 0.0;
+    const bool reads_x = alpha != 0.0 && x.data != nullptr;
     if (reads_x) {
       check_storage(x);
       require(x.rows == c.rows && x.cols == c.cols && x.batch == c.batch && x.type == c.type, "add: X does not fit C");
     }
-    Machine::instance().launch(stream_, [=](const DeviceMemory& memory) {
+    Machine::instance().launch(stream(), [=](const DeviceMemory& memory) {
       cpu::add(alpha, reads_x ? memory.matrix(x) : x, beta, memory.matrix(c));
     });
   }
 
+  void sum(const Matrix& x, Complex<double>* partial_sums) override {
+    check_storage(x);
+    require(output_of(x.type) == x.type, "sum: C cannot have this type");
+    Machine::instance().launch(stream(), [=](const DeviceMemory& memory) {
+      Complex<double>* sums = memory.array(partial_sums, kPartialSums);
+      std::fill_n(sums, kPartialSums, Complex<double>{});
+      // At both ends, so that a caller who leaves some out goes wrong.
+      const Complex<double> total = cpu::sum(memory.matrix(x));
+      sums[0] = sums[kPartialSums - 1] = {total.re / 2, total.im / 2};
+    });
+  }
+
+  void lend_stream(const std::function<void(void*)>& enqueue) override { Machine::instance().lend(stream(), enqueue); }
+
   residue::Kernels* residue_kernels() override { return kernels_.get(); }
 
-  std::unique_ptr<Event> record() override { return std::make_unique<SimEvent>(Machine::instance().record(stream_)); }
+  std::unique_ptr<Event> record() override { return std::make_unique<SimEvent>(Machine::instance().record(stream())); }
   void wait(const Event& event) override {
-    Machine::instance().wait(stream_, dynamic_cast<const SimEvent&>(event).mark);
+    Machine::instance().wait(stream(), dynamic_cast<const SimEvent&>(event).mark);
   }
-  void finish() override { Machine::instance().finish(stream_); }
+  void finish() override { Machine::instance().finish(stream()); }
 
-  [[nodiscard]] bool capturing() const override { return Machine::instance().capturing(stream_); }
+  [[nodiscard]] bool capturing() const override { return Machine::instance().capturing(stream()); }
 
  private:
+  [[nodiscard]] const StreamPtr& stream() const {
+    require(!owner_ || owner_ == std::this_thread::get_id(), "a queue was used by another thread");
+    return stream_;
+  }
+
   StreamPtr stream_;
+  std::optional<std::thread::id> owner_;
   std::unique_ptr<residue::Kernels> kernels_;
 };
 
 }  // namespace
 
-std::unique_ptr<Queue> make_queue(StreamPtr stream) { return std::make_unique<SimQueue>(std::move(stream)); }
+std::unique_ptr<Queue> make_queue(StreamPtr stream, std::optional<std::thread::id> owner) {
+  return std::make_unique<SimQueue>(std::move(stream), owner);
+}
 
 }  // namespace anygemm::sim

@@ -36,6 +36,18 @@ void Scheduler::run_to(const Mark& mark) {
   }
 }
 
+void Scheduler::nudge(const Mark& mark) {
+  if (!mark.reached() && random_() % 2 == 0) run_next_step(blocker_of(*mark.stream));
+}
+
+std::vector<Mark> Scheduler::unfinished(int device) const {
+  std::vector<Mark> ends;
+  for (const auto& stream : busy_) {
+    if (stream->device == device) ends.push_back(end_of(stream));
+  }
+  return ends;
+}
+
 void Scheduler::drain() {
   while (!busy_.empty()) run_next_step(blocker_of(*busy_[random_() % busy_.size()]));
 }

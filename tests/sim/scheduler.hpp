@@ -37,6 +37,8 @@ struct Stream {
   std::vector<Step> graph = {};
 };
 
+inline std::shared_ptr<Stream> new_stream(int device) { return std::make_shared<Stream>(Stream{.device = device}); }
+
 /// Just past all the work that `stream` has been given.
 Mark end_of(const std::shared_ptr<Stream>& stream);
 
@@ -47,7 +49,11 @@ class Scheduler {
   void add(const std::shared_ptr<Stream>& stream, Step step);
   /// Runs what `mark` depends on, and by chance some other work.
   void run_to(const Mark& mark);
+  /// By chance runs one step that `mark` depends on, so that polling ends, but late.
+  void nudge(const Mark& mark);
   void drain();
+  /// The ends of `device`'s streams that have work left.
+  [[nodiscard]] std::vector<Mark> unfinished(int device) const;
 
  private:
   void run_next_step(Stream& stream);

@@ -2,6 +2,9 @@
 
 #include <iterator>
 
+#include "core/storage.hpp"
+#include "engine/engine.hpp"
+
 namespace anygemm::test {
 
 PlacedProduct::PlacedProduct(const ExactProduct& exact, Device* owner)
@@ -38,6 +41,10 @@ Report expect_exact(const Context& context, const ExactProduct& exact, Route rou
   EXPECT_TRUE(placed.is_right());
   EXPECT_EQ(report.route, route) << describe(exact.spec);
   EXPECT_EQ(report.moduli > 0, route == Route::residue) << describe(exact.spec);
+  if (context.engine().settings().offload == Offload::always && exact.spec.alpha != 0.0 && !is_empty(exact.a.shape) &&
+      !is_empty(exact.c.shape)) {
+    EXPECT_EQ(report.gpus > 0, !context.device().is_cpu()) << describe(exact.spec);
+  }
   return report;
 }
 

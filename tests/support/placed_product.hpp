@@ -34,7 +34,7 @@ class PlacedProduct {
   Buffer c_;
 };
 
-/// Runs a product, and expects the exact result by `route`.
+/// Runs a product, and expects the exact result by `route`, from a GPU if the context always offloads.
 Report expect_exact(const Context& context, const ExactProduct& exact, Route route);
 Report expect_exact(const Context& context, const Case& spec, Route route);
 

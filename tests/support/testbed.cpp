@@ -49,7 +49,7 @@ void leave_out(const std::string& suites) {
 int run_tests(Target chosen) {
   chosen_target = chosen;
   for (const char* setting :
-       {"ANYGEMM_DEVICES", "ANYGEMM_MEMORY", "ANYGEMM_ROUTE", "ANYGEMM_INT8", "ANYGEMM_PLUGINS"}) {
+       {"ANYGEMM_DEVICES", "ANYGEMM_MEMORY", "ANYGEMM_ROUTE", "ANYGEMM_INT8", "ANYGEMM_OFFLOAD", "ANYGEMM_PLUGINS"}) {
     unsetenv(setting);
   }
   if (chosen == Target::simulator) {
@@ -74,7 +74,8 @@ int run_tests(Target chosen) {
 Target target() { return chosen_target; }
 
 Context context_with(Options options) {
-  options.devices = target() == Target::cpu ? "cpu" : "gpu";
+  if (!options.devices) options.devices = target() == Target::cpu ? "cpu" : "gpu";
+  if (!options.offload) options.offload = Offload::always;
   return Context(options);
 }
 

@@ -19,7 +19,7 @@ int run_tests(Target chosen);
 Target target();
 inline bool on_gpu() { return target() == Target::gpu; }
 
-/// A context on the device under test.
+/// A context on the device under test that offloads every product, unless `options` say otherwise.
 Context context_with(Options options = {});
 Device& home_device();
 sim::Control& simulator();
