@@ -19,6 +19,7 @@ namespace {
 using Words = std::span<const char* const>;
 constexpr std::array kRouteWords{"auto", "vendor", "residue"};
 constexpr std::array kInt8Words{"auto", "vendor"};
+constexpr std::array kOffloadWords{"auto", "always", "never"};
 
 constexpr std::string_view kGoodSizes =
     "a size such as 2GiB, 512M, 1.5 GB or 1000000 (K, M, G, T and KiB to TiB are binary; kB to TB are decimal)";
@@ -105,6 +106,7 @@ Settings resolve_settings(const Options& options) {
           .memory = resolve_memory(options.memory),
           .route = resolve_word(options.route, "the route option", "ANYGEMM_ROUTE", kRouteWords),
           .int8 = resolve_word(options.int8, "the int8 option", "ANYGEMM_INT8", kInt8Words),
+          .offload = resolve_word(options.offload, "the offload option", "ANYGEMM_OFFLOAD", kOffloadWords),
           .ranks_on_node = ranks_on_node()};
 }
 
@@ -126,6 +128,10 @@ Route parse_route(std::string_view text, std::string_view source) {
 
 Int8Kernel parse_int8_kernel(std::string_view text, std::string_view source) {
   return parse_word<Int8Kernel>(text, source, kInt8Words);
+}
+
+Offload parse_offload(std::string_view text, std::string_view source) {
+  return parse_word<Offload>(text, source, kOffloadWords);
 }
 
 const char* name_of(Route route) { return kRouteWords.at(static_cast<std::size_t>(route)); }

@@ -28,6 +28,7 @@ struct Selector {
   Wanted wanted = Wanted::gpu;
   std::vector<Identity> identities;
   std::vector<Test> filters;
+  bool all = false;
 };
 
 struct PciAddress {
@@ -96,6 +97,10 @@ Test by_memory(std::string_view term) {
 /// Returns whether `term` could be read.
 bool add_term(Selector& selector, std::string_view term) {
   consume(term, "gpu:");
+  if (term == "all") {
+    selector.all = true;
+    return true;
+  }
   for (const auto read : {by_index, by_uuid, by_pci}) {
     if (const Test test = read(term)) {
       selector.identities.push_back({std::string(term), test});
@@ -117,21 +122,26 @@ Selector parse_selector(std::string_view text) {
   if (words == "cpu") return {Wanted::cpu};
   if (words == "gpu") return {Wanted::gpu};
 
+  const auto failure = [&](std::string_view cause) {
+    return Error(Status::invalid_setting,
+                 fmt::format("the device selector (ANYGEMM_DEVICES) is \"{}\", but {}", trimmed(text), cause));
+  };
   Selector selector;
   for (const std::string_view term : split(words, ',')) {
     if (add_term(selector, term)) continue;
-    throw Error(Status::invalid_setting,
-                fmt::format("the device selector (ANYGEMM_DEVICES) is \"{}\", but must be auto, cpu, gpu, or a list "
-                            "with commas of terms such as gpu:0, name=H200, uuid=GPU-5f3c, pci=0000:17:00.0 and "
-                            "memory>=40GiB",
-                            trimmed(text)));
+    throw failure(
+        "must be auto, cpu, gpu, or a list with commas of terms such as all, gpu:0, name=H200, uuid=GPU-5f3c, "
+        "pci=0000:17:00.0 and memory>=40GiB");
+  }
+  if (selector.all && !selector.identities.empty()) {
+    throw failure("all combines only with filters, such as name=H200 and memory>=40GiB");
   }
   return selector;
 }
 
 /// Ties go by what a card is, never by its ordinal.
-bool is_weaker(const DeviceInfo& x, const DeviceInfo& y) {
-  return std::forward_as_tuple(rates_of(x).fp64, x.memory_bytes, y.uuid) <
+bool is_stronger(const DeviceInfo& x, const DeviceInfo& y) {
+  return std::forward_as_tuple(rates_of(x).fp64, x.memory_bytes, y.uuid) >
          std::forward_as_tuple(rates_of(y).fp64, y.memory_bytes, x.uuid);
 }
 
@@ -177,7 +187,9 @@ std::vector<DeviceInfo> select_devices(std::string_view selector, std::span<cons
   if (parsed.identities.empty()) chosen = candidates;
   for (const Test& filter : parsed.filters) chosen = those_of(chosen, filter);
   if (chosen.empty()) throw failure("matches no device");
-  if (parsed.identities.empty()) return {*std::ranges::max_element(chosen, is_weaker)};
+  if (!parsed.identities.empty()) return chosen;
+  std::ranges::stable_sort(chosen, is_stronger);
+  if (!parsed.all) chosen.resize(1);
   return chosen;
 }
 

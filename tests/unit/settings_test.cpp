@@ -55,25 +55,28 @@ TEST(Settings, EmptyVariablesAreUnset) {
   EXPECT_FALSE(settings.memory);
   EXPECT_EQ(settings.route, Route::automatic);
   EXPECT_EQ(settings.int8, Int8Kernel::automatic);
+  EXPECT_EQ(settings.offload, Offload::automatic);
 }
 
 TEST(Settings, ComeFromTheEnvironment) {
-  const Settings settings =
-      settings_in({"ANYGEMM_DEVICES= gpu:1\r", "ANYGEMM_MEMORY=0", "ANYGEMM_ROUTE=Residue ", "ANYGEMM_INT8=VENDOR"});
+  const Settings settings = settings_in({"ANYGEMM_DEVICES= gpu:1\r", "ANYGEMM_MEMORY=0", "ANYGEMM_ROUTE=Residue ",
+                                         "ANYGEMM_INT8=VENDOR", "ANYGEMM_OFFLOAD=never"});
   EXPECT_EQ(settings.devices, "gpu:1");
   EXPECT_EQ(settings.memory, 0);
   EXPECT_EQ(settings.route, Route::residue);
   EXPECT_EQ(settings.int8, Int8Kernel::vendor);
+  EXPECT_EQ(settings.offload, Offload::never);
 }
 
 TEST(Settings, OptionsHideTheEnvironment) {
-  const Settings settings =
-      settings_in({"ANYGEMM_DEVICES=gpu", "ANYGEMM_MEMORY=?", "ANYGEMM_ROUTE=?", "ANYGEMM_INT8=vendor"},
-                  {"cpu", 7, Route::vendor, Int8Kernel::automatic});
+  const Settings settings = settings_in(
+      {"ANYGEMM_DEVICES=gpu", "ANYGEMM_MEMORY=?", "ANYGEMM_ROUTE=?", "ANYGEMM_INT8=vendor", "ANYGEMM_OFFLOAD=?"},
+      {"cpu", 7, Route::vendor, Int8Kernel::automatic, Offload::always});
   EXPECT_EQ(settings.devices, "cpu");
   EXPECT_EQ(settings.memory, 7);
   EXPECT_EQ(settings.route, Route::vendor);
   EXPECT_EQ(settings.int8, Int8Kernel::automatic);
+  EXPECT_EQ(settings.offload, Offload::always);
 }
 
 TEST(Settings, BadValuesListTheGoodOnes) {
@@ -83,6 +86,7 @@ TEST(Settings, BadValuesListTheGoodOnes) {
   EXPECT_TRUE(
       rejects("ANYGEMM_ROUTE=fast", {}, "ANYGEMM_ROUTE is \"fast\", but must be one of: auto, vendor, residue"));
   EXPECT_TRUE(rejects("ANYGEMM_INT8=residue", {}, "ANYGEMM_INT8 is \"residue\", but must be one of: auto, vendor"));
+  EXPECT_TRUE(rejects("ANYGEMM_OFFLOAD=1", {}, "ANYGEMM_OFFLOAD is \"1\", but must be one of: auto, always, never"));
   EXPECT_TRUE(rejects("ANYGEMM_MEMORY=lots", {}, "ANYGEMM_MEMORY is \"lots\""));
   EXPECT_TRUE(rejects("", {.memory = -1}, "0 or more bytes"));
   EXPECT_TRUE(rejects("", {.route = static_cast<Route>(3)}, "auto, vendor, residue"));
@@ -147,6 +151,10 @@ TEST_F(Selector, ChoosesByWhatDevicesAre) {
                                                         {"Cpu", {-1}},
                                                         {"0", {0}},
                                                         {"gpu:2,0", {2, 0}},
+                                                        {"gpu:1,1", {1, 1}},
+                                                        {"all", {3, 2, 1, 0}},
+                                                        {"gpu:All,name=H200", {3, 2}},
+                                                        {"memory>=40GB,all", {3, 2, 1}},
                                                         {"gpu:1, gpu:2", {1, 2}},
                                                         {"name=h100", {1}},
                                                         {"gpu:name=NVIDIA H", {3}},
@@ -175,7 +183,7 @@ TEST_F(Selector, IgnoresTheOrderOfOrdinals) {
 
 TEST_F(Selector, ListsWhatIsThereIfNothingMatches) {
   for (const char* selector :
-       {"4", "0,4", "name=MI300", "name=Xeon", "GPU-ff", "02:00.0", "memory>=512G", "0,name=H"}) {
+       {"4", "0,4", "name=MI300", "name=Xeon", "GPU-ff", "02:00.0", "memory>=512G", "0,name=H", "all,name=MI300"}) {
     EXPECT_TRUE(refuses(selector, "gpu:1 (NVIDIA H100), 80 GiB, uuid=GPU-5f3c-11, pci=0000:17:00.0")) << selector;
   }
   EXPECT_TRUE(refuses("GPU-5f", "ambiguous"));
@@ -188,14 +196,15 @@ TEST_F(Selector, OnlyAutoFallsToTheCpu) {
   EXPECT_EQ(select("auto"), std::vector{-1});
   EXPECT_TRUE(refuses("gpu", "cpu (Xeon)\n  note: cuda: no driver"));
   EXPECT_TRUE(refuses("0", "matches no device"));
+  EXPECT_TRUE(refuses("all", "matches no device"));
 }
 
 TEST_F(Selector, IsUnderstoodWithoutDevices) {
   EXPECT_EQ(plan::wanted_by("AUTO"), plan::Wanted::best);
   EXPECT_EQ(plan::wanted_by("cpu "), plan::Wanted::cpu);
   EXPECT_EQ(plan::wanted_by("memory>=1G"), plan::Wanted::gpu);
-  for (const char* selector :
-       {"H200", "gpu:", "0,", "-1", "cpu,0", "name=", "uuid=", "pci=17", "memory=4G", "memory>=x", "99999999999"}) {
+  for (const char* selector : {"H200", "gpu:", "0,", "-1", "cpu,0", "all,0", "name=", "uuid=", "pci=17", "memory=4G",
+                               "memory>=x", "99999999999"}) {
     EXPECT_TRUE(fails_with(Status::invalid_setting, "such as", [&] { plan::wanted_by(selector); })) << selector;
   }
 }
