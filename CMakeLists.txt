@@ -31,3 +31,7 @@ if(ANYGEMM_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# After enable_testing, which holds only for the folders that follow it.
+add_subdirectory(examples)
+add_subdirectory(bench)
