@@ -7,13 +7,15 @@
 
 namespace anygemm {
 
-/// Why a call failed. C is untouched unless the status is `device_failure`.
+/// Why a call failed. C is untouched unless the status is `device_failure` or `callback_failed`.
 enum class Status {
   invalid_argument = 1,  ///< Shapes, types, pointers or overlap.
   invalid_setting,       ///< An option or an ANYGEMM_* variable.
   no_device,             ///< The selector matches nothing usable.
   out_of_memory,         ///< Not even the smallest workspace could be had.
   device_failure,        ///< The driver or the vendor's library reported an error.
+  callback_failed,       ///< A generated operand's callback threw an `Error`; other exceptions pass through unchanged.
+  not_present,           ///< An array is in no open region, or only partly.
 };
 
 class ANYGEMM_API Error : public std::runtime_error {

@@ -19,12 +19,20 @@ enum class Int8Kernel {
   vendor,
 };
 
+/// Whether a context with GPUs uses them for a given product.
+enum class Offload {
+  automatic,  ///< The CPU, one GPU or several: whichever the cost model expects to be fastest.
+  always,     ///< All of the context's GPUs, at any size.
+  never,      ///< The CPU.
+};
+
 /// An option left empty takes the value of its environment variable, or else the default.
 struct Options {
   std::optional<std::string> devices = {};  ///< ANYGEMM_DEVICES: a selector such as "cpu" or "gpu:name=H200".
   std::optional<std::int64_t> memory = {};  ///< ANYGEMM_MEMORY: the most bytes of workspace on a device.
   std::optional<Route> route = {};          ///< ANYGEMM_ROUTE
   std::optional<Int8Kernel> int8 = {};      ///< ANYGEMM_INT8
+  std::optional<Offload> offload = {};      ///< ANYGEMM_OFFLOAD
 };
 
 }  // namespace anygemm

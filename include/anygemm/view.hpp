@@ -46,8 +46,13 @@ constexpr Type type_of() {
 template <class T>
 class View {
  public:
+  using value_type = std::remove_const_t<T>;
+
   View(T* data, std::int64_t rows, std::int64_t cols, std::int64_t ld, bool row_major)
       : matrix_{const_cast<std::remove_const_t<T>*>(data), type_of<T>(), rows, cols, ld, row_major} {}
+
+  /// `matrix` must be of T's type.
+  explicit View(const Matrix& matrix) : matrix_(matrix) {}
 
   /// A view converts to a read-only one.
   template <class Mutable>
@@ -58,6 +63,7 @@ class View {
   [[nodiscard]] std::int64_t rows() const { return matrix_.rows; }
   [[nodiscard]] std::int64_t cols() const { return matrix_.cols; }
   [[nodiscard]] const Matrix& matrix() const { return matrix_; }
+  [[nodiscard]] std::int64_t ld() const { return matrix_.ld; }
 
   [[nodiscard]] View t() const { return View(matrix_.t()); }
   [[nodiscard]] View conj() const { return View(matrix_.conj()); }
@@ -85,8 +91,6 @@ class View {
   }
 
  private:
-  explicit View(const Matrix& matrix) : matrix_(matrix) {}
-
   Matrix matrix_;
 };
 

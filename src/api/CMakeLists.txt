@@ -1,4 +1,5 @@
-add_library(anygemm SHARED c_api.cpp context.cpp gemm.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp c/*.cpp)
+add_library(anygemm SHARED ${sources})
 add_library(anygemm::anygemm ALIAS anygemm)
 target_compile_features(anygemm INTERFACE cxx_std_20)
 target_compile_definitions(anygemm PRIVATE ANYGEMM_VERSION="${PROJECT_VERSION}")

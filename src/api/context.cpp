@@ -1,8 +1,10 @@
 #include "anygemm/context.hpp"
 
-#include "api/float_state.hpp"
+#include "api/entry.hpp"
 #include "engine/engine.hpp"
 #include "engine/registry.hpp"
+#include "engine/transfer.hpp"
+#include "plan/selector.hpp"
 
 namespace anygemm {
 
@@ -12,6 +14,25 @@ Context::Context(const Options& options) {
 }
 
 const DeviceInfo& Context::device() const { return engine_->device().info(); }
+
+std::vector<DeviceInfo> Context::devices() const {
+  if (engine_->gpus().empty()) return {device()};
+  std::vector<DeviceInfo> result;
+  for (const engine::Station* gpu : engine_->gpus()) result.push_back(gpu->device().info());
+  return result;
+}
+
+std::string devices_of(const Context& context) {
+  try {
+    std::string text;
+    for (const DeviceInfo& device : context.devices()) text += (text.empty() ? "" : ", ") + plan::label_of(device);
+    return text;
+  } catch (const Error&) {
+    return "a GPU";  // It was lost to a fork, which is what is being reported.
+  }
+}
+
+std::int64_t bytes_moved() { return engine::bytes_moved(); }
 
 Inventory inventory() {
   const DefaultFloatState float_state;

@@ -85,10 +85,20 @@ ANYGEMM_HOST_DEVICE void update(T alpha, T x, T beta, T& c) {
   c = beta == T{} ? scaled(alpha, x) : static_cast<T>(scaled(alpha, x) + scaled(beta, c));
 }
 
-/// `c = beta c`; `c` is not read if beta is zero.
+/// `constant + beta c`, in which a zero term plays no part.
 template <class T>
-ANYGEMM_HOST_DEVICE void rescale(T beta, T& c) {
-  c = beta == T{} ? T{} : scaled(beta, c);
+ANYGEMM_HOST_DEVICE T shifted(T constant, T beta, T c) {
+  if (beta == T{}) return constant;
+  return constant == T{} ? scaled(beta, c) : static_cast<T>(constant + scaled(beta, c));
+}
+
+/// Integers count as signed.
+template <class T>
+ANYGEMM_HOST_DEVICE Complex<double> widened(T x) {
+  if constexpr (std::is_integral_v<T>)
+    return {static_cast<double>(static_cast<std::make_signed_t<T>>(x)), 0};
+  else
+    return {part_of(x, 0), kParts<T> == 2 ? part_of(x, 1) : 0};
 }
 
 }  // namespace anygemm

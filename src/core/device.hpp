@@ -22,6 +22,8 @@ enum class Memory { pageable, pinned, managed, device };
 struct Location {
   Memory memory = Memory::pageable;
   int device = 0;  ///< The owner's index, for `device` and `managed`.
+
+  [[nodiscard]] bool on_host() const { return memory == Memory::pageable || memory == Memory::pinned; }
 };
 
 /// `runs` runs of `bytes` bytes each, between memory of any kinds. Bytes between the runs are not touched.
@@ -34,10 +36,15 @@ struct Copy {
   Index from_pitch = 0;
 };
 
-/// A point in a queue's work.
+/// A point in a queue's work. Any thread may use it.
 class Event {
  public:
   virtual ~Event() = default;
+
+  /// Whether the work before it is done. Never blocks.
+  [[nodiscard]] virtual bool reached() const = 0;
+  /// Blocks until it is.
+  virtual void finish() const = 0;
 };
 
 /// Work that runs in order on one device, some time after the call that adds it. One thread makes, uses and destroys
@@ -54,12 +61,20 @@ class Queue {
   virtual void copy(const Copy& copy) = 0;
 
   /// The vendor's GEMM, for m, n, k and batch of at least 1. On a GPU, a conjugated operand is row-major, and int8
-  /// operands run along k with `ld`, stride and address multiples of `kInt8Alignment`.
+  /// operands run along k, with k, `ld`, stride and address multiples of `kInt8Alignment`.
   virtual void gemm(const Product& product) = 0;
 
   /// `c = alpha x + beta c` for a column-major `c` of the shape, type and batch of `x`.
   /// A zero alpha does not read `x`, a zero beta does not read `c`, and alpha = 1 with beta = 0 copies bits.
+  /// An `x` with null data is all ones.
   virtual void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) = 0;
+
+  /// Writes `kPartialSums` numbers that add up to the sum of the stored entries of `x`, which is of a type that C can
+  /// have. They depend only on its values and layout.
+  virtual void sum(const Matrix& x, Complex<double>* partial_sums) = 0;
+
+  /// Calls `enqueue` now, with the device current and a stream handle whose work runs as part of this queue's.
+  virtual void lend_stream(const std::function<void(void*)>& enqueue) = 0;
 
   /// The steps of the residue route on this queue; null on the CPU.
   virtual residue::Kernels* residue_kernels() = 0;
@@ -75,6 +90,7 @@ class Queue {
 };
 
 inline constexpr Index kInt8Alignment = 16;
+inline constexpr Index kPartialSums = 1024;
 
 using Allocation = std::unique_ptr<void, std::function<void(void*)>>;
 
@@ -93,6 +109,11 @@ class Device {
 
   /// A queue on the caller's `stream`, or on one of its own that follows the work on the default stream.
   virtual std::unique_ptr<Queue> open_queue(std::optional<void*> stream) = 0;
+  /// A queue that is ordered with no other, and may pass from thread to thread.
+  virtual std::unique_ptr<Queue> open_side_queue() = 0;
+
+  /// Blocks until the work on all of the device's streams is done, the application's too.
+  virtual void finish_all() = 0;
 };
 
 /// A family of GPUs, in a plug-in. It lives as long as the process.
@@ -103,8 +124,8 @@ class Backend {
   /// Starts the driver. Throws an `Error` that says why, if it cannot.
   virtual std::vector<DeviceInfo> devices() = 0;
   virtual std::unique_ptr<Device> open(int index) = 0;
-  /// Never starts the driver: without one, all memory is pageable.
-  virtual Location locate(const void* address) = 0;
+  /// Never starts the driver: without one, all memory is pageable. So is a range that is not all pinned in one piece.
+  virtual Location locate(const void* address, Index bytes) = 0;
 };
 
 /// A plug-in exports `extern "C" Backend* anygemm_backend_v1()`. The number changes with these classes.

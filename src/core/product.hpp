@@ -4,6 +4,7 @@
 #include <string>
 
 #include "anygemm/matrix.hpp"
+#include "anygemm/operand.hpp"
 #include "core/arithmetic.hpp"
 
 namespace anygemm {
@@ -34,19 +35,25 @@ struct Product {
   Matrix b;
   Scalar beta;
   Matrix c;
+  const Generator* a_generator = nullptr;  ///< Set for an operand that has no data.
+  const Generator* b_generator = nullptr;
 
   [[nodiscard]] Extent size() const { return {c.rows, c.cols, a.cols, c.batch}; }
 
   /// The share of one block. Blocks past the first along k add to C.
   [[nodiscard]] Product block(const Extent& at, const Extent& size) const {
-    return {alpha, a.members(at.batch, size.batch).block(at.m, at.k, size.m, size.k),
-            b.members(at.batch, size.batch).block(at.k, at.n, size.k, size.n), at.k == 0 ? beta : 1.0,
-            c.members(at.batch, size.batch).block(at.m, at.n, size.m, size.n)};
+    return {alpha,
+            a.members(at.batch, size.batch).block(at.m, at.k, size.m, size.k),
+            b.members(at.batch, size.batch).block(at.k, at.n, size.k, size.n),
+            at.k == 0 ? beta : 1.0,
+            c.members(at.batch, size.batch).block(at.m, at.n, size.m, size.n),
+            a_generator,
+            b_generator};
   }
 };
 
 /// Checks a caller's arguments and folds them into normal form. Throws `Error` with the cause.
-Product make_product(Scalar alpha, const Matrix& a, const Matrix& b, Scalar beta, const Matrix& c);
+Product make_product(Scalar alpha, const Operand& left, const Operand& right, Scalar beta, const Matrix& c);
 
 /// The types and shapes as the caller gave them, for error messages.
 std::string describe_operands(const Matrix& a, const Matrix& b, const Matrix& c);

@@ -15,6 +15,7 @@ struct Settings {
   std::optional<std::int64_t> memory;  ///< Empty: a share of what is free.
   Route route = Route::automatic;
   Int8Kernel int8 = Int8Kernel::automatic;
+  Offload offload = Offload::automatic;
   int ranks_on_node = 1;  ///< As the MPI launcher or the scheduler tells it.
 };
 
@@ -24,6 +25,7 @@ Settings resolve_settings(const Options& options);
 std::int64_t parse_bytes(std::string_view text, std::string_view source);
 Route parse_route(std::string_view text, std::string_view source);
 Int8Kernel parse_int8_kernel(std::string_view text, std::string_view source);
+Offload parse_offload(std::string_view text, std::string_view source);
 
 /// The word that `parse_route` reads.
 const char* name_of(Route route);

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <string>
@@ -17,6 +18,11 @@ namespace {
 
 void* allocate_aligned(Index bytes) { return std::aligned_alloc(256, round_up(bytes + 1, 256)); }
 
+struct PastEvent final : Event {
+  [[nodiscard]] bool reached() const override { return true; }
+  void finish() const override {}
+};
+
 class CpuQueue final : public Queue {
  public:
   void* acquire(Index bytes) override { return allocate_aligned(bytes); }
@@ -24,8 +30,13 @@ class CpuQueue final : public Queue {
   void copy(const Copy& copy) override { cpu::copy(copy); }
   void gemm(const Product& product) override { cpu::gemm(product); }
   void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override { cpu::add(alpha, x, beta, c); }
+  void sum(const Matrix& x, Complex<double>* partial_sums) override {
+    std::fill_n(partial_sums, kPartialSums, Complex<double>{});
+    *partial_sums = cpu::sum(x);
+  }
+  void lend_stream(const std::function<void(void*)>& enqueue) override { enqueue(nullptr); }
   residue::Kernels* residue_kernels() override { return nullptr; }
-  std::unique_ptr<Event> record() override { return std::make_unique<Event>(); }
+  std::unique_ptr<Event> record() override { return std::make_unique<PastEvent>(); }
   void wait(const Event& /*event*/) override {}
   void finish() override {}
   [[nodiscard]] bool capturing() const override { return false; }
@@ -62,8 +73,10 @@ class CpuDevice final : public Device {
 
   std::unique_ptr<Queue> open_queue(std::optional<void*> stream) override {
     if (stream) throw Error(Status::invalid_argument, "a stream needs a context on a GPU");
-    return std::make_unique<CpuQueue>();
+    return open_side_queue();
   }
+  std::unique_ptr<Queue> open_side_queue() override { return std::make_unique<CpuQueue>(); }
+  void finish_all() override {}
 
  private:
   DeviceInfo info_{.backend = "cpu",

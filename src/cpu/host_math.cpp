@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "core/storage.hpp"
 #include "core/types.hpp"
@@ -136,16 +137,32 @@ void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) {
   visit_type(c.type, [&]<class T>(T) {
     const T factor = scalar_as<T>(alpha);
     const T keep = scalar_as<T>(beta);
-    for_each_entry(alpha == 0.0 ? c : x, c, [&](auto from, auto into) {
-      T value = keep == T{} ? T{} : load<T>(into);
-      if (factor == T{}) {
-        rescale(keep, value);
-      } else {
-        update(factor, conjugate_if(x.conjugated, load<T>(from)), keep, value);
-      }
+    const auto old = [keep](const char* into) { return keep == T{} ? T{} : load<T>(into); };
+    if (x.data == nullptr || factor == T{}) {
+      for_each_entry(c, c, [=](auto, auto into) { store(into, shifted(factor, keep, old(into))); });
+      return;
+    }
+    for_each_entry(x, c, [=, conjugated = x.conjugated](auto from, auto into) {
+      T value = old(into);
+      update(factor, conjugate_if(conjugated, load<T>(from)), keep, value);
       store(into, value);
     });
   });
+}
+
+Complex<double> sum(const Matrix& x) {
+  // Short partial sums keep the error from growing with the count of entries.
+  constexpr Index kRun = 4096;
+  Complex<double> total{};
+  Complex<double> partial{};
+  Index count = 0;
+  visit_type(x.type, [&]<class T>(T) {
+    for_each_entry(as_stored(x), as_stored(x), [&](auto from, auto) {
+      partial = partial + widened(load<T>(from));
+      if (++count % kRun == 0) total = total + std::exchange(partial, {});
+    });
+  });
+  return total + partial;
 }
 
 void copy(const Copy& copy) {

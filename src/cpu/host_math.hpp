@@ -12,6 +12,9 @@ void gemm(const Product& product);
 /// As `Queue::add`.
 void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c);
 
+/// The sum of the stored entries of `x`.
+Complex<double> sum(const Matrix& x);
+
 void copy(const Copy& copy);
 
 }  // namespace anygemm::cpu

@@ -1,2 +1,4 @@
-add_library(anygemm_engine OBJECT blocks.cpp engine.cpp plugin.cpp registry.cpp residue_route.cpp)
+add_library(anygemm_engine OBJECT
+  callbacks.cpp convoy.cpp dispatch.cpp elementwise.cpp engine.cpp kron.cpp pinned_ring.cpp pipeline.cpp plugin.cpp
+  regions.cpp registry.cpp residue_route.cpp station.cpp transfer.cpp)
 target_link_libraries(anygemm_engine PUBLIC anygemm_plan anygemm_cpu Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,156 +1,142 @@
 #include "engine/engine.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstdint>
-#include <optional>
+#include <functional>
+#include <utility>
 
 #include "anygemm/error.hpp"
 #include "core/storage.hpp"
-#include "engine/blocks.hpp"
+#include "cpu/host_math.hpp"
+#include "engine/dispatch.hpp"
+#include "engine/regions.hpp"
 #include "engine/registry.hpp"
 #include "plan/selector.hpp"
 
 namespace anygemm::engine {
 namespace {
 
-bool is_aligned(const Matrix& x, Index bytes) { return reinterpret_cast<std::uintptr_t>(x.data) % bytes == 0; }
-
-/// Decides how each operand reaches a device's GEMM, by where it lies and in what form.
-class Classifier {
- public:
-  explicit Classifier(const DeviceInfo& device) : on_cpu_(device.is_cpu()), index_(device.index) {}
-
-  plan::Problem classify(const Product& product) {
-    plan::Problem problem{.input = product.a.type, .size = product.size(), .reads_c = product.beta != 0.0};
-    problem.c.staged = must_stage(product.c);
-    if (problem.size.k > 0) {
-      problem.a = input_feed(product.a, product.a.row_major);
-      problem.b = input_feed(product.b, !product.b.row_major);
-    }
-    return problem;
-  }
-
-  /// For the CPU: a GPU that holds an operand, or -1.
-  [[nodiscard]] int holder() const { return holder_; }
-  /// Whether the device can reach every operand without the host.
-  [[nodiscard]] bool all_resident() const { return all_resident_; }
-
- private:
-  bool must_stage(const Matrix& x) {
-    const Location at = locate(x.data);
-    if (on_cpu_) {
-      const bool on_gpu = at.memory == Memory::device || at.memory == Memory::managed;
-      if (on_gpu) holder_ = at.device;
-      return on_gpu;
-    }
-    const bool resident = at.memory == Memory::device && at.device == index_;
-    all_resident_ = all_resident_ && resident;
-    return !resident || !is_aligned(x, size_of(x.type));
-  }
-
-  plan::Feed input_feed(const Matrix& x, bool runs_along_k) {
-    plan::Feed feed{.staged = must_stage(x), .shared = x.batch == 1};
-    if (on_cpu_) return feed;
-    feed.packed = x.conjugated && !x.row_major;
-    if (x.type == Type::i8) {
-      feed.packed = feed.staged || !runs_along_k || !is_aligned(x, kInt8Alignment) ||
-                    (x.ld | x.batch_stride | run_length(x)) % kInt8Alignment != 0;
-    }
-    return feed;
-  }
-
-  bool on_cpu_;
-  int index_;
-  int holder_ = -1;
-  bool all_resident_ = true;
-};
-
-/// After a failure, queued copies must not touch the caller's memory once the call has returned.
-class DrainOnFailure {
- public:
-  explicit DrainOnFailure(Queue& queue) : queue_(queue) {}
-  DrainOnFailure(const DrainOnFailure&) = delete;
-  DrainOnFailure& operator=(const DrainOnFailure&) = delete;
-  ~DrainOnFailure() {
-    if (std::uncaught_exceptions() == exceptions_ || queue_.capturing()) return;
-    try {
-      queue_.finish();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
-    }
-  }
-
- private:
-  Queue& queue_;
-  int exceptions_ = std::uncaught_exceptions();
-};
+/// Points the operands that regions hold at their device copies.
+void redirect(Product& p) {
+  const bool a = redirect_to_copy(p.a, 'A');
+  const bool b = redirect_to_copy(p.b, 'B');
+  if (!redirect_to_copy(p.c, 'C') && !a && !b) return;
+  const auto operand = [](const Matrix& x, const Generator* generator) {
+    return generator == nullptr ? Operand(x) : Operand(x, *generator);
+  };
+  // The caller may have named a copy by both of its addresses.
+  p = make_product(p.alpha, operand(p.a, p.a_generator), operand(p.b, p.b_generator), p.beta, p.c);
+}
 
 }  // namespace
 
 Engine::Engine(const Options& options) : settings_(resolve_settings(options)) {
-  if (plan::wanted_by(settings_.devices) != plan::Wanted::cpu) {
-    const Inventory all = list_devices();
-    const DeviceInfo chosen = plan::select_devices(settings_.devices, all.devices, all.notes).front();
-    if (!chosen.is_cpu()) {
-      gpu_ = &gpu_station(chosen.index);
-      ranks_on_device_ = ceil_div(settings_.ranks_on_node, std::ssize(all.devices) - 1);
-    }
+  if (plan::wanted_by(settings_.devices) == plan::Wanted::cpu || settings_.offload == Offload::never) return;
+  const Inventory all = list_devices();
+  const std::vector<DeviceInfo> chosen = plan::select_devices(settings_.devices, all.devices, all.notes);
+  if (chosen.front().is_cpu()) return;
+  for (auto device = chosen.begin(); device != chosen.end(); ++device) {
+    const auto twins_before = std::ranges::count(chosen.begin(), device, device->index, &DeviceInfo::index);
+    gpus_.push_back(&gpu_station(device->index, static_cast<int>(twins_before)));
   }
+  ranks_on_device_ = ceil_div(Index{settings_.ranks_on_node}, std::ssize(all.devices) - 1);
 }
 
-Station& Engine::station() const {
-  if (gpu_ == nullptr) return cpu_station();
-  if (!gpus_lost_to_fork()) return *gpu_;
-  if (plan::wanted_by(settings_.devices) == plan::Wanted::best) return cpu_station();
+std::span<Station* const> Engine::gpus() const {
+  if (gpus_.empty() || !gpus_lost_to_fork()) return gpus_;
+  if (plan::wanted_by(settings_.devices) == plan::Wanted::best) return {};
   throw Error(Status::no_device, std::string(kForkNote));
 }
 
-Device& Engine::device() const { return station().device(); }
+Station& Engine::home() const { return gpus().empty() ? cpu_station() : *gpus_.front(); }
 
-Index Engine::budget() const {
-  return settings_.memory ? *settings_.memory : device().available_bytes() / 4 / ranks_on_device_;
+Device& Engine::device() const { return home().device(); }
+
+Index Engine::share_of(const Station& station, Index free_bytes) const {
+  const auto twins = std::ranges::count_if(
+      gpus_, [&](const Station* other) { return other->device().info().index == station.device().info().index; });
+  return free_bytes / 4 / ranks_on_device_ / std::max<Index>(twins, 1);
 }
 
-Report Engine::gemm(const Product& product, const CallOptions& call) const {
+Index Engine::budget(const Station& station) const {
+  return settings_.memory ? *settings_.memory : share_of(station, station.device().available_bytes());
+}
+
+plan::Decision Engine::decide(const Product& product, const plan::Places& places, std::span<Station* const> stations,
+                              Offload offload, const plan::Policy& policy, Index reserved, bool ask_device) const {
+  const auto candidate = [&](const Station& station) -> plan::Candidate {
+    const Index most =
+        ask_device || settings_.memory ? budget(station) : share_of(station, station.device().info().memory_bytes);
+    return {station.worker(), station.rates(), std::max<Index>(most - reserved, 0)};
+  };
+  std::vector<plan::Candidate> candidates;
+  candidates.reserve(stations.size());
+  for (const Station* station : stations) candidates.push_back(candidate(*station));
+  return plan::decide(product, places, candidate(cpu_station()), candidates, offload, policy);
+}
+
+plan::Decision Engine::decide(const Product& product, const plan::Places& places) const {
+  return decide(product, places, gpus(), settings_.offload, {0, settings_.route, settings_.int8}, 0, true);
+}
+
+bool Engine::goes_straight_to_blas(const Product& product, const plan::Places& places, const CallOptions& call) const {
+  if (!places.on_host() || call.stream || call.progress || product.a.cols == 0) return false;
+  if (product.a_generator != nullptr || product.b_generator != nullptr) return false;
+  return gpus().empty() || (settings_.offload == Offload::automatic && settings_.route != Route::residue &&
+                            plan::too_small_to_offload(product, cpu_station().rates()));
+}
+
+Report Engine::gemm(Product product, const CallOptions& call, Index reserved) const {
   if (is_empty(product.c) || (product.a.cols == 0 && product.beta == 1.0)) return {};
-  Station& station = this->station();
-  Classifier classifier(station.device().info());
-  const plan::Problem problem = classifier.classify(product);
+  redirect(product);
+  const plan::Places places{locate(product.a), locate(product.b), locate(product.c)};
+  if (goes_straight_to_blas(product, places, call)) {
+    follow_default_streams({places.a, places.b, places.c}, cpu_station(), home());
+    cpu::gemm(product);
+    return {};
+  }
 
-  const std::unique_ptr<Queue> queue = station.device().open_queue(call.stream);
-  const bool wait = !call.stream || !classifier.all_resident();
-  const std::function<void(double)> no_progress;
-  const auto& progress = queue->capturing() ? no_progress : call.progress;
+  // A stream ties the call to its device.
+  std::unique_ptr<Queue> theirs = call.stream ? device().open_queue(call.stream) : nullptr;
+  const bool capturing = theirs && theirs->capturing();
+  const std::span<Station* const> stations = call.stream ? gpus().first(1) : gpus();
   // The residue route reads its verdicts on the host, which a graph cannot do.
-  plan::Policy policy{settings_.memory.value_or(station.device().info().memory_bytes),
-                      queue->capturing() ? Route::vendor : settings_.route, settings_.int8, bool{progress}};
-  plan::Plan plan = plan::make_plan(problem, station.rates(), policy);
+  const plan::Policy policy{0, capturing ? Route::vendor : settings_.route, settings_.int8,
+                            call.progress && !capturing};
 
-  if (plan.workspace.bytes == 0) {
-    const DrainOnFailure drain(*queue);
-    const Report report = run_blocks(product, plan, {*queue, *queue, station.rates(), nullptr}, progress);
-    if (wait) queue->finish();
-    return report;
-  }
-  if (queue->capturing()) {
-    throw Error(Status::invalid_argument,
-                "during graph capture all operands must be in device memory, in a form that the vendor's GEMM takes");
-  }
+  const auto claim = [&](plan::Decision& decision) {
+    const auto station_of = [&](const plan::Share& share) {
+      return share.gpu < 0 ? &cpu_station() : stations[share.gpu];
+    };
+    std::ranges::sort(decision.shares, std::less{}, station_of);
+    Dispatch dispatch;
+    for (const plan::Share& share : decision.shares) {
+      Station& station = *station_of(share);
+      const bool alone = decision.shares.size() == 1;
+      if (!capturing) follow_default_streams({places.a, places.b, places.c}, alone ? station : cpu_station(), home());
+      auto queue = theirs  ? std::move(theirs)
+                   : alone ? station.device().open_queue({})
+                           : station.device().open_side_queue();
+      if (!alone) station.device().open_queue({})->finish();
+      dispatch.add(station, std::move(queue), share, [&] {
+        return plan::Policy{std::max<Index>(budget(station) - reserved, 0), policy.route, policy.int8, policy.paced};
+      });
+    }
+    return dispatch;
+  };
 
-  Turn turn(station, *queue);
-  char* workspace = nullptr;
-  // Only now is free memory worth asking for. Others may take it first, so a refusal halves the claim.
-  for (policy.budget = budget();; policy.budget = plan.workspace.bytes / 2) {
-    if (plan.workspace.bytes > policy.budget) plan = plan::make_plan(problem, station.rates(), policy);
-    if (plan.workspace.bytes == 0 || (workspace = turn.acquire(plan.workspace.bytes)) != nullptr) break;
+  // Free memory is worth asking for only once a plan wants some; until then the card counts as empty.
+  plan::Decision decision =
+      decide(product, places, stations, call.stream ? Offload::always : settings_.offload, policy, reserved, false);
+  Dispatch dispatch;
+  try {
+    dispatch = claim(decision);
+  } catch (const Error& error) {
+    if (error.status() != Status::out_of_memory || decision.cpu_seconds == 0) throw;
+    decision = decide(product, places, {}, Offload::never, policy, reserved, false);
+    dispatch = claim(decision);
   }
-  const auto mover = classifier.holder() >= 0 ? gpu_station(classifier.holder()).device().open_queue({}) : nullptr;
-  const DrainOnFailure drain(mover ? *mover : *queue);
-  const Report report =
-      run_blocks(product, plan, {*queue, mover ? *mover : *queue, station.rates(), workspace}, progress);
-  turn.end(wait);
-  return report;
+  Job job{product, places};
+  return dispatch.run(job, !call.stream, policy.paced ? call.progress : nullptr);
 }
 
 }  // namespace anygemm::engine

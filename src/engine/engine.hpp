@@ -1,33 +1,52 @@
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "anygemm/call.hpp"
 #include "anygemm/export.h"
 #include "core/device.hpp"
 #include "core/product.hpp"
 #include "core/settings.hpp"
-#include "plan/plan.hpp"
+#include "plan/decision.hpp"
 
 namespace anygemm::engine {
 
 class Station;
 
-/// The state behind a `Context`: it classifies a product's operands, makes a plan and runs it.
+/// The state behind a `Context`: it finds a product's operands, has it planned and runs it.
 class ANYGEMM_API Engine {
  public:
   explicit Engine(const Options& options);
 
-  Report gemm(const Product& product, const CallOptions& call) const;
+  /// `reserved` bytes of each budget are in use already.
+  Report gemm(Product product, const CallOptions& call, Index reserved = 0) const;
 
+  /// What `gemm` would decide now, for operands at `places`. Their addresses count only for alignment.
+  [[nodiscard]] plan::Decision decide(const Product& product, const plan::Places& places) const;
+
+  /// The GPUs that calls may use; none if they run on the CPU.
+  [[nodiscard]] std::span<Station* const> gpus() const;
+  /// The first of them, or the CPU.
+  [[nodiscard]] Station& home() const;
   [[nodiscard]] Device& device() const;
+
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  /// The workspace that a call may use now.
-  [[nodiscard]] Index budget() const;
+  /// The workspace that a call may use now, on `station` or at home.
+  [[nodiscard]] Index budget(const Station& station) const;
+  [[nodiscard]] Index budget() const { return budget(home()); }
 
  private:
-  [[nodiscard]] Station& station() const;
+  /// Without `ask_device`, a card counts as empty.
+  [[nodiscard]] plan::Decision decide(const Product& product, const plan::Places& places,
+                                      std::span<Station* const> stations, Offload offload, const plan::Policy& policy,
+                                      Index reserved, bool ask_device) const;
+  [[nodiscard]] bool goes_straight_to_blas(const Product& product, const plan::Places& places,
+                                           const CallOptions& call) const;
+  [[nodiscard]] Index share_of(const Station& station, Index free_bytes) const;
 
   Settings settings_;
-  Station* gpu_ = nullptr;
+  std::vector<Station*> gpus_;
   Index ranks_on_device_ = 1;
 };
 

@@ -7,9 +7,9 @@
 #include <atomic>
 #include <cstdlib>
 #include <filesystem>
-#include <sstream>
 
 #include "anygemm/error.hpp"
+#include "core/text.hpp"
 
 namespace anygemm::engine {
 namespace {
@@ -42,8 +42,7 @@ Backend* try_load(const std::filesystem::path& path, std::vector<std::string>& n
 
 Backend* load_backend(std::vector<std::string>& notes) {
   if (const char* listed = listed_plugins()) {
-    std::istringstream list(listed);
-    for (std::string path; std::getline(list, path, ':');) {
+    for (const std::string_view path : split(listed, ':')) {
       if (!path.starts_with('/')) {
         throw Error(
             Status::invalid_setting,

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "anygemm/error.hpp"
+#include "core/storage.hpp"
 #include "cpu/cpu_device.hpp"
 #include "engine/plugin.hpp"
 
@@ -36,10 +37,10 @@ class Gpus {
     return inventory_;
   }
 
-  Station& station(int index) {
+  Station& station(int index, int twin) {
     const std::scoped_lock lock(mutex_);
-    std::unique_ptr<Station>& station = stations_[index];
-    if (!station) station = std::make_unique<Station>(backend_->open(index));
+    std::unique_ptr<Station>& station = stations_[{index, twin}];
+    if (!station) station = std::make_unique<Station>(backend_->open(index), twin == 0);
     return *station;
   }
 
@@ -52,7 +53,7 @@ class Gpus {
   Backend* backend_;
   std::once_flag listed_;
   std::mutex mutex_;
-  std::map<int, std::unique_ptr<Station>> stations_;
+  std::map<std::pair<int, int>, std::unique_ptr<Station>> stations_;
 };
 
 }  // namespace
@@ -67,16 +68,25 @@ Station& cpu_station() {
   // No lock, which a fork could leave held for ever.
   Station* station = current_cpu;
   if (station != nullptr) return *station;
-  auto fresh = std::make_unique<Station>(cpu::open_device());
+  auto fresh = std::make_unique<Station>(cpu::open_device(), false);
   return current_cpu.compare_exchange_strong(station, fresh.get()) ? *fresh.release() : *station;
 }
 
-Station& gpu_station(int index) { return Gpus::instance().station(index); }
+Station& gpu_station(int index, int twin) { return Gpus::instance().station(index, twin); }
 
-Location locate(const void* address) {
-  if (lost_to_fork || !gpu_driver_loaded()) return {};
+Location locate(const Matrix& x) {
+  if (x.data == nullptr || lost_to_fork || !gpu_driver_loaded()) return {};
   Backend* backend = Gpus::instance().backend();
-  return backend == nullptr ? Location{} : backend->locate(address);
+  return backend == nullptr ? Location{} : backend->locate(x.data, span_bytes(x));
+}
+
+void follow_default_streams(std::initializer_list<Location> places, const Station& worker, const Station& home) {
+  for (const Location place : places) {
+    if (place.memory == Memory::pageable) continue;
+    const Location owner = place.on_host() ? home.location() : place;
+    if (owner.on_host() || (!worker.worker().is_cpu && owner.device == worker.location().device)) continue;
+    gpu_station(owner.device).device().open_queue({})->finish();
+  }
 }
 
 bool gpus_lost_to_fork() { return lost_to_fork; }

@@ -1,6 +1,7 @@
 // The devices of the process. They are never destroyed, since the driver may be gone before static destructors run.
 #pragma once
 
+#include <initializer_list>
 #include <string_view>
 
 #include "anygemm/context.hpp"
@@ -13,10 +14,15 @@ namespace anygemm::engine {
 Inventory list_devices();
 
 Station& cpu_station();
-Station& gpu_station(int index);
+/// A `twin` above 0 is a further logical device on the same card.
+Station& gpu_station(int index, int twin = 0);
 
-/// Where `address` lies. Loads the back end only if the process has a GPU driver already.
-Location locate(const void* address);
+/// Where `x` lies. Loads the back end only if the process has a GPU driver already.
+Location locate(const Matrix& x);
+
+/// Waits for the default streams that may still be using operands at `places`: their own GPU's, or for pinned memory
+/// that of `home`. A queue of `worker` follows its own by itself.
+void follow_default_streams(std::initializer_list<Location> places, const Station& worker, const Station& home);
 
 /// Whether this is the child of a fork made after the GPU driver was loaded. No GPU can be used there.
 bool gpus_lost_to_fork();

@@ -2,64 +2,77 @@
 
 #include <memory>
 #include <mutex>
-#include <utility>
+#include <vector>
 
 #include "core/device.hpp"
+#include "plan/problem.hpp"
 #include "plan/rates.hpp"
 
 namespace anygemm::engine {
 
-/// A device as all contexts of the process share it.
+/// A device as all contexts of the process share it. Its queues, workspace and handles are reached only through it.
 class Station {
  public:
-  explicit Station(std::unique_ptr<Device> device)
-      : device_(std::move(device)), rates_(plan::rates_of(device_->info())) {}
+  /// Of several stations on one card, only the first `uses_own_memory` in place; the others act as further GPUs.
+  Station(std::unique_ptr<Device> device, bool uses_own_memory);
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] const plan::Rates& rates() const { return rates_; }
+  [[nodiscard]] const plan::Worker& worker() const { return worker_; }
+  /// Where its workspace lies.
+  [[nodiscard]] Location location() const;
+
+  /// Runs `work` on an idle side queue, and waits for what it queued, also if it throws.
+  void on_side_queue(const std::function<void(Queue&)>& work);
 
  private:
   friend class Turn;
 
   std::unique_ptr<Device> device_;
   plan::Rates rates_;
+  plan::Worker worker_;
   std::mutex workspace_mutex_;
   std::unique_ptr<Event> workspace_released_;
+  std::mutex side_queues_mutex_;
+  std::vector<std::unique_ptr<Queue>> side_queues_;
 };
 
-/// One call's exclusive use of a station's workspace, on the host and in the device's order. Taking turns keeps all
-/// threads and streams together inside one budget, and keeps a call's plan independent of the others.
+/// Waits for a queue on the way out of a failure, which stays the one to report.
+void drain(Queue& queue) noexcept;
+
+/// Marks this thread as being inside a call that may hold a `Turn`, so that calls it makes do not wait for that.
+class Nested {
+ public:
+  Nested();
+  Nested(const Nested&) = delete;
+  Nested& operator=(const Nested&) = delete;
+  ~Nested();
+};
+
+/// One call's exclusive use of a GPU's workspace, on the host and in the device's order. Taking turns keeps all threads
+/// and streams together inside one budget, and keeps a call's plan independent of the others.
+/// A call takes the turns of several stations in the order of their addresses.
 class Turn {
  public:
-  Turn(Station& station, Queue& queue) : station_(station), queue_(queue), lock_(station.workspace_mutex_) {
-    if (station.workspace_released_) queue.wait(*station.workspace_released_);
-  }
+  Turn(Station& station, Queue& queue);
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
-  ~Turn() { release(); }
+  ~Turn();
 
   /// Null if there is no room.
-  char* acquire(Index bytes) {
-    workspace_ = queue_.acquire(bytes);
-    return static_cast<char*>(workspace_);
-  }
+  char* acquire(Index bytes);
 
-  /// Ends the turn when the work queued so far is done. A call that waits for its work needs no event for that.
-  void end(bool wait) {
-    release();
-    if (wait) queue_.finish();
-    station_.workspace_released_ = wait ? nullptr : queue_.record();
-  }
+  /// Ends the turn when the work queued so far is done. A turn that is not ended waits for that work.
+  void end(bool wait);
 
  private:
-  void release() noexcept {
-    if (workspace_ != nullptr) queue_.release(std::exchange(workspace_, nullptr));
-  }
+  void release() noexcept;
 
   Station& station_;
   Queue& queue_;
-  std::scoped_lock<std::mutex> lock_;
+  std::unique_lock<std::mutex> lock_;
   void* workspace_ = nullptr;
+  bool ended_ = false;
 };
 
 }  // namespace anygemm::engine

@@ -51,6 +51,17 @@ DeviceInfo describe(int index) {
           .fp32_to_fp64_ratio = attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)};
 }
 
+/// The driver refuses a copy that leaves the registration in which it starts.
+bool pinned_in_one_piece(const void* address, Index bytes) {
+  std::array attributes{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  const auto first = reinterpret_cast<CUdeviceptr>(address);
+  CUdeviceptr start = 0;
+  std::size_t size = 0;
+  std::array<void*, 2> values{&start, &size};
+  check(cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), first), "cuPointerGetAttributes");
+  return first >= start && first + bytes <= start + size;
+}
+
 class CudaBackend final : public Backend {
  public:
   std::vector<DeviceInfo> devices() override {
@@ -64,7 +75,7 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<Device> open(int index) override { return std::make_unique<GpuDevice>(describe(index)); }
 
-  Location locate(const void* address) override {
+  Location locate(const void* address, Index bytes) override {
     std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                           CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     unsigned type = 0;
@@ -78,7 +89,7 @@ class CudaBackend final : public Backend {
     check(status, "cuPointerGetAttributes");
     if (managed != 0) return {Memory::managed, std::max(device, 0)};
     if (type == CU_MEMORYTYPE_DEVICE) return {Memory::device, device};
-    return {type == CU_MEMORYTYPE_HOST ? Memory::pinned : Memory::pageable};
+    return {type == CU_MEMORYTYPE_HOST && pinned_in_one_piece(address, bytes) ? Memory::pinned : Memory::pageable};
   }
 };
 

@@ -106,7 +106,8 @@ std::unique_ptr<Blas> BlasPool::take(Stream stream, bool capturing) {
   const RelaxedCapture relaxed(capturing);
   std::unique_ptr<Blas> blas = find(stream);
   if (!blas) blas = std::make_unique<Blas>();
-  if (blas->stream_ != stream) check(cublasSetStream(blas->handle_, stream), "cublasSetStream");
+  // Even for an equal handle, which may name a new stream by now.
+  check(cublasSetStream(blas->handle_, stream), "cublasSetStream");
   blas->stream_ = stream;
   return blas;
 }

@@ -81,4 +81,11 @@ Allocation GpuDevice::allocate(Memory memory, Index bytes) {
 
 std::unique_ptr<Queue> GpuDevice::open_queue(std::optional<void*> stream) { return make_queue(*this, stream); }
 
+std::unique_ptr<Queue> GpuDevice::open_side_queue() { return make_side_queue(*this); }
+
+void GpuDevice::finish_all() {
+  const CurrentContext current(context_);
+  check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+}
+
 }  // namespace anygemm::gpu

@@ -15,6 +15,8 @@ class GpuDevice final : public Device {
   Index available_bytes() override;
   Allocation allocate(Memory memory, Index bytes) override;
   std::unique_ptr<Queue> open_queue(std::optional<void*> stream) override;
+  std::unique_ptr<Queue> open_side_queue() override;
+  void finish_all() override;
 
   [[nodiscard]] CUcontext context() const { return context_; }
   [[nodiscard]] cudaMemPool_t pool() const { return pool_; }

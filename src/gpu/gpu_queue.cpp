@@ -13,40 +13,50 @@ namespace {
 
 class GpuEvent final : public Event {
  public:
-  GpuEvent() { check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "cudaEventCreate"); }
+  explicit GpuEvent(CUcontext context) : context_(context) {
+    check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "cudaEventCreate");
+  }
   GpuEvent(const GpuEvent&) = delete;
   GpuEvent& operator=(const GpuEvent&) = delete;
-  ~GpuEvent() override { cudaEventDestroy(event_); }
+  ~GpuEvent() override {
+    const CurrentContext current(context_);
+    cudaEventDestroy(event_);
+  }
+
+  [[nodiscard]] bool reached() const override {
+    const CurrentContext current(context_);
+    const cudaError_t status = cudaEventQuery(event_);
+    if (status != cudaErrorNotReady) check(status, "cudaEventQuery");
+    return status == cudaSuccess;
+  }
+
+  void finish() const override {
+    const CurrentContext current(context_);
+    check(cudaEventSynchronize(event_), "cudaEventSynchronize");
+  }
 
   [[nodiscard]] cudaEvent_t get() const { return event_; }
 
  private:
+  CUcontext context_;
   cudaEvent_t event_ = nullptr;
 };
 
 class GpuQueue final : public Queue {
  public:
-  /// The per-thread stream follows work on the legacy default stream, as a plain cuBLAS call would.
-  GpuQueue(GpuDevice& device, std::optional<void*> stream)
+  GpuQueue(GpuDevice& device, Stream stream, bool owns_stream, bool capturing)
       : device_(device),
-        stream_(stream ? static_cast<Stream>(*stream) : cudaStreamPerThread),
-        residue_kernels_(*this, device, stream_) {
-    if (!stream) return;
-    const CurrentContext current(device_.context());
-    cudaStreamCaptureStatus capture{};
-    check(cudaStreamIsCapturing(stream_, &capture), "cudaStreamIsCapturing");
-    capturing_ = capture != cudaStreamCaptureStatusNone;
-    CUcontext owner = nullptr;
-    check(cuStreamGetCtx(stream_, &owner), "cuStreamGetCtx");
-    if (owner != device_.context()) throw Error(Status::invalid_argument, "the stream belongs to another device");
-  }
+        stream_(stream),
+        residue_kernels_(*this, device, stream),
+        owns_stream_(owns_stream),
+        capturing_(capturing) {}
   GpuQueue(const GpuQueue&) = delete;
   GpuQueue& operator=(const GpuQueue&) = delete;
 
   ~GpuQueue() override {
-    if (!blas_) return;
     const CurrentContext current(device_.context());
-    device_.blas().give_back(std::move(blas_), blas_busy_ && !capturing_);
+    if (blas_) device_.blas().give_back(std::move(blas_), blas_busy_ && !capturing_);
+    if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
   void* acquire(Index bytes) override {
@@ -97,11 +107,21 @@ class GpuQueue final : public Queue {
     launch_add(stream_, scalar_as<Complex<double>>(alpha), x, scalar_as<Complex<double>>(beta), c);
   }
 
+  void sum(const Matrix& x, Complex<double>* partial_sums) override {
+    const CurrentContext current(device_.context());
+    launch_sum(stream_, x, partial_sums, kPartialSums);
+  }
+
+  void lend_stream(const std::function<void(void*)>& enqueue) override {
+    const CurrentContext current(device_.context());
+    enqueue(stream_);
+  }
+
   residue::Kernels* residue_kernels() override { return &residue_kernels_; }
 
   std::unique_ptr<Event> record() override {
     const CurrentContext current(device_.context());
-    auto event = std::make_unique<GpuEvent>();
+    auto event = std::make_unique<GpuEvent>(device_.context());
     check(cudaEventRecord(event->get(), stream_), "cudaEventRecord");
     return event;
   }
@@ -125,13 +145,30 @@ class GpuQueue final : public Queue {
   ResidueKernels residue_kernels_;
   std::unique_ptr<Blas> blas_;
   bool blas_busy_ = false;
-  bool capturing_ = false;
+  bool owns_stream_;
+  bool capturing_;
 };
 
 }  // namespace
 
 std::unique_ptr<Queue> make_queue(GpuDevice& device, std::optional<void*> stream) {
-  return std::make_unique<GpuQueue>(device, stream);
+  // The per-thread stream follows work on the legacy default stream, as a plain cuBLAS call would.
+  if (!stream) return std::make_unique<GpuQueue>(device, cudaStreamPerThread, false, false);
+  const CurrentContext current(device.context());
+  auto* const theirs = static_cast<Stream>(*stream);
+  cudaStreamCaptureStatus capture{};
+  check(cudaStreamIsCapturing(theirs, &capture), "cudaStreamIsCapturing");
+  CUcontext owner = nullptr;
+  check(cuStreamGetCtx(theirs, &owner), "cuStreamGetCtx");
+  if (owner != device.context()) throw Error(Status::invalid_argument, "the stream belongs to another device");
+  return std::make_unique<GpuQueue>(device, theirs, false, capture != cudaStreamCaptureStatusNone);
+}
+
+std::unique_ptr<Queue> make_side_queue(GpuDevice& device) {
+  const CurrentContext current(device.context());
+  Stream stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  return std::make_unique<GpuQueue>(device, stream, true, false);
 }
 
 }  // namespace anygemm::gpu

@@ -9,5 +9,6 @@
 namespace anygemm::gpu {
 
 std::unique_ptr<Queue> make_queue(GpuDevice& device, std::optional<void*> stream);
+std::unique_ptr<Queue> make_side_queue(GpuDevice& device);
 
 }  // namespace anygemm::gpu

@@ -42,8 +42,10 @@ double byte_product_seconds(const Rates& rates, residue::Bytes bytes, int planes
 double vendor_seconds(const Rates& rates, Type input, const Extent& size) {
   const double rate = input == Type::f64 || input == Type::c128 ? rates.fp64 : rates.fp32;
   const double operations = (is_complex(input) ? 8 : 2) * product(size.m, size.n, size.k);
-  const double bytes = product(size.m + size.n, size.k, size_of(input)) + product(size.m, size.n, size_of(input));
-  return static_cast<double>(size.batch) * std::max(operations / rate, bytes / rates.memory) + kLaunchSeconds;
+  const double bytes = product(size.m + size.n, size.k, size_of(input)) + product(size.m, size.n, 2 * size_of(input));
+  const auto [shorter, longer] = std::minmax({operations / rate, bytes / rates.memory});
+  // Arithmetic and memory overlap, but not wholly; this also makes a plan prefer compact blocks.
+  return static_cast<double>(size.batch) * (longer + shorter / 8) + kLaunchSeconds;
 }
 
 double certificate_seconds(const Rates& rates, const ResidueShape& shape) {

@@ -1,9 +1,9 @@
-// Plans as text.
+#include "plan/describe.hpp"
+
 #include <fmt/core.h>
 
 #include "core/settings.hpp"
 #include "core/types.hpp"
-#include "plan/plan.hpp"
 
 namespace anygemm::plan {
 namespace {
@@ -13,9 +13,10 @@ std::string shape_text(const Extent& size) {
   return size.batch == 1 ? shape : fmt::format("{}, batch of {}", shape, size.batch);
 }
 
-const char* feed_text(const Feed& feed) {
-  if (feed.staged) return feed.packed ? "staged and repacked" : "staged";
-  return feed.packed ? "repacked" : "in place";
+std::string feed_text(const Feed& feed, const Flow& flow) {
+  std::string text = name_of(feed.source);
+  if (feed.staged()) text += fmt::format(", {} of {} blocks at a time", flow.slots, flow.loads);
+  return feed.packed ? text + ", repacked" : text;
 }
 
 }  // namespace
@@ -28,9 +29,20 @@ const char* describe(Reason reason) {
     case Reason::vendor_requested: return "the vendor's GEMM was asked for";
     case Reason::budget_too_small: return "the memory budget is too small for the residue route";
     case Reason::vendor_faster: return "the residue route is not expected to gain at this size and budget";
-    case Reason::certificate_too_costly: return "a refused certificate would cost over a tenth of the vendor's time";
+    case Reason::certificate_too_costly: return "a refused certificate would cost too much of the vendor's time";
     case Reason::residue_requested: return "the residue route was asked for";
     case Reason::residue_faster: return "the residue route is expected to be faster";
+  }
+  return "";
+}
+
+const char* name_of(Source source) {
+  switch (source) {
+    case Source::in_place: return "in place";
+    case Source::pageable: return "copied through pinned buffers";
+    case Source::direct: return "copied by the device";
+    case Source::host_callback: return "generated on the host";
+    case Source::device_callback: return "generated on the device";
   }
   return "";
 }
@@ -45,13 +57,33 @@ std::string to_string(const Plan& plan) {
                         residue::moduli_at(residue::kLevels - 1, parts),
                         plan.bytes == residue::Bytes::unsigned_bytes ? "the wgmma kernel" : "the vendor's INT8 GEMM");
   }
-  text +=
-      fmt::format("operands   A {}, B {}, C {}\n", feed_text(problem.a), feed_text(problem.b), feed_text(problem.c));
-  text += fmt::format("blocks     {}\n", plan.block == problem.size ? "one" : shape_text(plan.block));
+  const Schedule& schedule = plan.schedule;
+  text += fmt::format("A          {}\nB          {}\nC          {}\n", feed_text(problem.a, schedule.a),
+                      feed_text(problem.b, schedule.b), feed_text(problem.c, schedule.c));
+  text += schedule.steps() == 1
+              ? "blocks     one\n"
+              : fmt::format("blocks     {}, up to {}\n", schedule.steps(), shape_text(schedule.block));
+  text += fmt::format("copied     {}\n", format_bytes(staged_bytes(plan)));
   text += fmt::format("workspace  {}\n", format_bytes(plan.workspace.bytes));
   text += fmt::format("estimate   vendor {:.3g} ms", plan.vendor_seconds * 1e3);
   if (plan.residue_seconds > 0) text += fmt::format(", residue {:.3g} ms", plan.residue_seconds * 1e3);
   return text + " (a model, not a measurement)\n";
+}
+
+std::string to_string(const Decision& decision) {
+  const std::size_t gpus = decision.shares.front().gpu < 0 ? 0 : decision.shares.size();
+  std::string text = "runs on    ";
+  text += gpus == 0 ? "the CPU" : gpus == 1 ? "one GPU" : fmt::format("{} GPUs", gpus);
+  if (decision.cpu_seconds > 0 && decision.gpu_seconds > 0) {
+    text += fmt::format(": the model expects {:.3g} ms on the CPU and {:.3g} ms with offload",
+                        decision.cpu_seconds * 1e3, decision.gpu_seconds * 1e3);
+  }
+  text += '\n';
+  for (const Share& share : decision.shares) {
+    if (gpus > 1) text += fmt::format("\nshare      {} of {}\n", share.gpu + 1, gpus);
+    text += to_string(share.plan);
+  }
+  return text;
 }
 
 }  // namespace anygemm::plan

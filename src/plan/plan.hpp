@@ -1,31 +1,13 @@
-// A plan says how one product will run. It is a value, made by pure functions.
+// A plan says how one device will run a product. It is a value, made by pure functions.
 #pragma once
 
-#include <algorithm>
-#include <string>
-
 #include "anygemm/options.hpp"
-#include "core/product.hpp"
+#include "plan/problem.hpp"
 #include "plan/rates.hpp"
+#include "plan/schedule.hpp"
 #include "residue/basis.hpp"
 
 namespace anygemm::plan {
-
-/// How an operand reaches the device's GEMM.
-struct Feed {
-  bool staged = false;  ///< Copied into the workspace; C is also copied back.
-  bool packed = false;  ///< Rewritten there in a form that the vendor's GEMM takes. Never C.
-  bool shared = false;  ///< One matrix serves the whole batch.
-};
-
-struct Problem {
-  Type input = Type::f64;
-  Extent size;  ///< With k = 0, C is only scaled. The other sizes are at least 1.
-  Feed a;
-  Feed b;
-  Feed c;
-  bool reads_c = false;
-};
 
 struct Policy {
   Index budget = 0;
@@ -46,13 +28,18 @@ enum class Reason {
   residue_faster,
 };
 
-/// Byte offsets into the one allocation of a call. The residue route's scratch runs from `residue` to `bytes`.
+/// An operand's part of the workspace, in bytes.
+struct Buffers {
+  Index first_slot = 0;
+  Index slot_bytes = 0;
+  Index packed = 0;
+};
+
+/// Offsets into the one allocation of a call. The residue route's scratch runs from `residue` to `bytes`.
 struct Workspace {
-  Index staged_a = 0;
-  Index packed_a = 0;
-  Index staged_b = 0;
-  Index packed_b = 0;
-  Index staged_c = 0;
+  Buffers a;
+  Buffers b;
+  Buffers c;
   Index residue = 0;
   Index bytes = 0;
 };
@@ -62,36 +49,18 @@ struct Plan {
   Route route = Route::vendor;  ///< Never `automatic`.
   Reason reason = Reason::other_type;
   residue::Bytes bytes = residue::Bytes::unsigned_bytes;
-  Extent block;  ///< The largest block; see `for_each_block`.
+  Schedule schedule;
   Workspace workspace;
   double vendor_seconds = 0;   ///< The model's estimates, staging included.
   double residue_seconds = 0;  ///< For ordinary input; 0 if the route was not weighed.
+
+  [[nodiscard]] double seconds() const { return route == Route::residue ? residue_seconds : vendor_seconds; }
 };
 
-/// Throws `Error` if operands must be staged and the budget cannot hold one entry of each.
+/// Throws `Error` if operands must be staged and the budget cannot hold the smallest blocks.
 Plan make_plan(const Problem& problem, const Rates& rates, const Policy& policy);
 
-/// A clause such as "the residue route is expected to be faster".
-const char* describe(Reason reason);
-
-/// Several lines, for people.
-std::string to_string(const Plan& plan);
-
-/// Calls `visit(origin, size)` for each block in the order in which they run: k fastest, then m, n and the batch.
-template <class Visitor>
-void for_each_block(const Extent& whole, const Extent& block, const Visitor& visit) {
-  for (Index p = 0; p < whole.batch; p += block.batch) {
-    for (Index j = 0; j < whole.n; j += block.n) {
-      for (Index i = 0; i < whole.m; i += block.m) {
-        Index l = 0;
-        do {  // Runs once for k = 0.
-          visit(Extent{i, j, l, p}, Extent{std::min(block.m, whole.m - i), std::min(block.n, whole.n - j),
-                                           std::min(block.k, whole.k - l), std::min(block.batch, whole.batch - p)});
-          l += block.k;
-        } while (l < whole.k);
-      }
-    }
-  }
-}
+/// The bytes that running the plan copies, both ways.
+Index staged_bytes(const Plan& plan);
 
 }  // namespace anygemm::plan

@@ -4,6 +4,8 @@
 #include <array>
 #include <cctype>
 
+#include "core/text.hpp"
+
 namespace anygemm::plan {
 namespace {
 
@@ -30,9 +32,13 @@ constexpr double kOwnInt8Share = 0.68;
 constexpr double kVendorInt8Share = 0.53;
 constexpr double kMemoryShare = 0.85;
 
-constexpr double kPageableBytesPerSecond = 9e9;
-constexpr double kCpuCoreFp64 = 40e9;
-constexpr double kCpuBytesPerSecond = 20e9;
+constexpr double kPcie5BytesPerSecond = 52e9;
+constexpr double kMostHostCopy = 46e9;
+constexpr double kHostCopyAThread = 6.5e9;
+// On the high side, so that a product leaves the CPU only for a sure gain.
+constexpr double kCpuCoreFp64 = 50e9;
+constexpr double kCpuCoreBytesPerSecond = 12e9;
+constexpr double kMostCpuBytesPerSecond = 200e9;
 
 struct Card {
   std::string_view name;
@@ -74,7 +80,13 @@ Rates rates_of(const DeviceInfo& device) {
   const int processors = std::max(device.processors, 1);
   if (device.is_cpu()) {
     const double fp64 = kCpuCoreFp64 * processors;
-    return {fp64, 2 * fp64, 0, 0, kCpuBytesPerSecond, kPageableBytesPerSecond, processors};
+    return {.fp64 = fp64,
+            .fp32 = 2 * fp64,
+            .memory = std::min(kCpuCoreBytesPerSecond * processors, kMostCpuBytesPerSecond),
+            .link = kPcie5BytesPerSecond,
+            .host_copy = std::min(kHostCopyAThread * processors, kMostHostCopy),
+            .processors = processors,
+            .is_cpu = true};
   }
   const Chip chip = chip_of(device);
   const double clocks = device.clock_hz * processors;
@@ -83,7 +95,8 @@ Rates rates_of(const DeviceInfo& device) {
           .own_int8 = device.architecture == 90 ? chip.int8 * clocks * kOwnInt8Share : 0,
           .vendor_int8 = chip.int8 * clocks * kVendorInt8Share,
           .memory = device.bytes_per_second * kMemoryShare,
-          .staging = kPageableBytesPerSecond,
+          .link = kPcie5BytesPerSecond / (device.architecture >= 90 ? 1 : 2),
+          .host_copy = kMostHostCopy,
           .processors = processors};
 }
 
@@ -95,9 +108,8 @@ std::vector<std::string> known_cards() {
 }
 
 std::optional<DeviceInfo> known_card(std::string_view name) {
-  const auto upper = [](unsigned char letter) { return std::toupper(letter); };
   for (const Card& card : kCards) {
-    if (!std::ranges::equal(name, card.name, {}, upper, upper)) continue;
+    if (lower_case(name) != lower_case(card.name)) continue;
     return DeviceInfo{.backend = "cuda",
                       .name = std::string(card.name),
                       .memory_bytes = std::int64_t{card.gibibytes} << 30,

@@ -17,8 +17,10 @@ struct Rates {
   double own_int8 = 0;     ///< Our byte kernel; 0 where the card has none.
   double vendor_int8 = 0;  ///< 0 where the residue route is not offered.
   double memory = 0;       ///< Bytes read plus bytes written.
-  double staging = 0;      ///< Bytes between the caller's memory and the device.
+  double link = 0;         ///< Bytes between pinned memory and the device, one way.
+  double host_copy = 0;    ///< Bytes that the host's threads copy between pageable and pinned memory.
   int processors = 1;
+  bool is_cpu = false;
 };
 
 Rates rates_of(const DeviceInfo& device);

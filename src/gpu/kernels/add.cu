@@ -18,7 +18,7 @@ __global__ __launch_bounds__(kThreads) void add(T alpha, Matrix x, T beta, Matri
   const Index tiles_across = ceil_div(c.cols, kSide);
   const unsigned lane = threadIdx.x % kLanes;
   const unsigned warp = threadIdx.x / kLanes;
-  const bool reads_x = !(alpha == T{});
+  const bool reads_x = x.data != nullptr && !(alpha == T{});
 
   for (Index tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
     const Index row = tile % tiles_down * kSide;
@@ -41,7 +41,7 @@ __global__ __launch_bounds__(kThreads) void add(T alpha, Matrix x, T beta, Matri
       if (reads_x) {
         update(alpha, conjugate_if(x.conjugated, turned[j][lane]), beta, entry);
       } else {
-        rescale(beta, entry);
+        entry = shifted(alpha, beta, beta == T{} ? T{} : entry);
       }
     }
     __syncthreads();

@@ -27,6 +27,13 @@ __device__ inline std::uint32_t pack_bytes(std::uint32_t a, std::uint32_t b, std
 
 __device__ inline std::uint32_t byte_of(std::uint32_t word, int index) { return __byte_perm(word, 0, 0x4440 + index); }
 
+template <class T>
+struct Sum {
+  T value;
+
+  __device__ void merge(const Sum& other) { value = value + other.value; }
+};
+
 /// Merges the block's values whose `slot`s are equal modulo `groups`, a power of two, always in the same order.
 /// Thread g gets the result of group g. Every thread calls it, once, with a slot of its own.
 template <class T>

@@ -8,6 +8,7 @@
 namespace anygemm::gpu {
 
 void launch_add(Stream stream, Complex<double> alpha, const Matrix& x, Complex<double> beta, const Matrix& c);
+void launch_sum(Stream stream, const Matrix& x, Complex<double>* partial_sums, Index count);
 
 void launch_survey(Stream stream, const residue::Survey& a, const residue::Survey& b);
 void launch_split(Stream stream, const residue::Lines& lines, const residue::Scale* scales,

@@ -6,13 +6,6 @@ namespace anygemm::gpu {
 namespace {
 
 template <class T>
-struct Sum {
-  T value;
-
-  __device__ void merge(const Sum& other) { value = value + other.value; }
-};
-
-template <class T>
 __global__ __launch_bounds__(kThreads) void repair(residue::Lines a, residue::Lines b, const residue::Entry* entries,
                                                    residue::Output c) {
   const residue::Entry entry = entries[blockIdx.x];

@@ -1,0 +1,29 @@
+// What every public call does around its work.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "anygemm/context.hpp"
+#include "anygemm/error.hpp"
+#include "api/float_state.hpp"
+
+namespace anygemm {
+
+/// Such as "gpu:0 (NVIDIA H200)".
+std::string devices_of(const Context& context);
+
+/// Runs `work` in the default floating-point state. An `Error` gains `describe()`, which names the operation and
+/// shapes.
+template <class Describe, class Work>
+auto enter(const Describe& describe, const Work& work) {
+  const DefaultFloatState float_state;
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(error.status(), fmt::format("{}: {}", describe(), error.what()));
+  }
+}
+
+}  // namespace anygemm

@@ -1,0 +1,74 @@
+#include "engine/dispatch.hpp"
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "anygemm/error.hpp"
+
+namespace anygemm::engine {
+
+void Dispatch::add(Station& station, std::unique_ptr<Queue> queue, const plan::Share& share,
+                   const std::function<plan::Policy()>& policy) {
+  Part& part = parts_.emplace_back(Part{station, std::move(queue), share});
+  plan::Plan& plan = part.share.plan;
+  if (plan.workspace.bytes == 0) return;
+  if (part.queue->capturing()) {
+    throw Error(Status::invalid_argument,
+                "during graph capture all operands must be in device memory, in a form that the vendor's GEMM takes");
+  }
+  part.turn = std::make_unique<Turn>(station, *part.queue);
+  // Others may take the free memory first, so a refusal halves the claim.
+  for (plan::Policy now = policy(); plan.workspace.bytes > 0; now.budget = plan.workspace.bytes / 2) {
+    if (plan.workspace.bytes > now.budget) plan = plan::make_plan(plan.problem, share.rates, now);
+    if (plan.workspace.bytes > 0) part.workspace = part.turn->acquire(plan.workspace.bytes);
+    if (part.workspace != nullptr) break;
+  }
+}
+
+Report Dispatch::run_part(Part& part, Job& job, bool wait, const std::function<void(double)>& progress) {
+  try {
+    // Transfers run on other queues, which know nothing of the workspace's allocation or of the caller's stream.
+    const bool stages = part.share.plan.problem.stages();
+    if (stages) part.queue->finish();
+    Report report = run_share(job, part.share, {part.station, *part.queue, part.workspace}, progress);
+    report.gpus = part.station.worker().is_cpu ? 0 : 1;
+    if (part.turn) {
+      part.turn->end(wait || stages);
+    } else if (wait) {
+      part.queue->finish();
+    }
+    return report;
+  } catch (...) {
+    job.abandoned = true;
+    if (!part.queue->capturing()) drain(*part.queue);
+    throw;
+  }
+}
+
+Report Dispatch::run(Job& job, bool wait, const std::function<void(double)>& progress) {
+  std::vector<std::future<Report>> others;  // Destroying them waits.
+  others.reserve(parts_.size() - 1);
+  for (std::size_t i = 1; i < parts_.size(); ++i) {
+    others.push_back(std::async(std::launch::async, [&, i] { return run_part(parts_[i], job, true, {}); }));
+  }
+  Report report = run_part(parts_.front(), job, wait || !others.empty(), progress);
+  for (std::future<Report>& other : others) {
+    const Report part = other.get();
+    const int gpus = report.gpus + part.gpus;
+    merge(report, part);
+    report.gpus = gpus;
+  }
+  return report;
+}
+
+void merge(Report& total, const Report& part) {
+  total.gpus = std::max(total.gpus, part.gpus);
+  if (part.route == Route::residue) total.route = Route::residue;
+  total.moduli = std::max(total.moduli, part.moduli);
+  total.refused_entries += part.refused_entries;
+  total.workspace_bytes = std::max(total.workspace_bytes, part.workspace_bytes);
+  total.staged_bytes += part.staged_bytes;
+}
+
+}  // namespace anygemm::engine

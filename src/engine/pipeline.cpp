@@ -1,0 +1,222 @@
+#include "engine/pipeline.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/storage.hpp"
+#include "engine/convoy.hpp"
+#include "engine/residue_route.hpp"
+
+namespace anygemm::engine {
+namespace {
+
+/// Enough loads under way to keep the copying threads busy; more would only lengthen their queue.
+constexpr Index kMostLoadsAhead = 8;
+
+struct Slot {
+  Ticket transfer;                        ///< The latest into or out of it.
+  std::unique_ptr<Event> generated;       ///< Or the device callback that filled it.
+  std::shared_ptr<const Event> last_use;  ///< Of the block that it held before.
+};
+
+/// One operand on its way through its buffers.
+struct Lane {
+  Matrix Product::* operand;
+  const plan::Feed& feed;
+  const plan::Flow& flow;
+  const plan::Buffers& buffers;
+  Location home;
+  const Generator* generator = nullptr;
+  std::vector<Slot> slots = std::vector<Slot>(flow.slots);
+  Index next_load = 0;
+  Index packed_load = -1;
+
+  Slot& slot_of(Index load) { return slots[load % flow.slots]; }
+
+  /// Whether, before `step`, every use of the next load's slot has been queued.
+  [[nodiscard]] bool can_load(Index step) const {
+    if (flow.slots == 0 || next_load == flow.loads) return false;
+    if (next_load >= flow.slots && flow.last_use(next_load - flow.slots) >= step) return false;
+    return next_load < kMostLoadsAhead || flow.first_use(next_load - kMostLoadsAhead) < step;
+  }
+};
+
+class Pipeline {
+ public:
+  Pipeline(Job& job, const plan::Share& share, const Resources& resources)
+      : job_(job),
+        share_(share),
+        plan_(share.plan),
+        resources_(resources),
+        queue_(resources.queue),
+        a_{&Product::a, plan_.problem.a, plan_.schedule.a, plan_.workspace.a, job.places.a, job.product.a_generator},
+        b_{&Product::b, plan_.problem.b, plan_.schedule.b, plan_.workspace.b, job.places.b, job.product.b_generator},
+        c_{&Product::c, plan_.problem.c, plan_.schedule.c, plan_.workspace.c, job.places.c},
+        report_{.workspace_bytes = plan_.workspace.bytes} {
+    if (plan_.problem.stages()) convoy_.emplace();
+  }
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline() {
+    if (filler_) drain(*filler_);
+  }
+
+  void run_step(Index step) {
+    start_loads(step);
+    const Product at_home = product_at(step);
+    Product block = at_home;
+    if (plan_.problem.size.k > 0) {
+      // Both inputs are packed with k down their columns.
+      block.a = packed(a_, step, arrived(a_, step, block.a).t()).t();
+      block.b = packed(b_, step, arrived(b_, step, block.b));
+    }
+    block.c = arrived(c_, step, block.c);
+    compute(block);
+
+    std::shared_ptr<const Event> done;
+    for (Lane* lane : {&a_, &b_, &c_}) {
+      const Index load = lane->flow.load_at(step);
+      if (!lane->feed.staged() || lane->flow.last_use(load) != step) continue;
+      if (!done) done = queue_.record();
+      if (lane == &c_) {
+        c_.slot_of(load).transfer =
+            send({{at_home.c, c_.home}, in_workspace(block.c), resources_.station}, done, nullptr);
+      } else {
+        lane->slot_of(load).last_use = done;
+      }
+    }
+  }
+
+  Report finish() {
+    if (convoy_) convoy_->wait_for_all();
+    return report_;
+  }
+
+ private:
+  [[nodiscard]] plan::Block block_at(Index step) const {
+    plan::Block block = plan_.schedule.at(step);
+    for (const auto side : {&Extent::m, &Extent::n, &Extent::batch}) block.origin.*side += share_.origin.*side;
+    return block;
+  }
+
+  [[nodiscard]] Product product_at(Index step) const {
+    const auto [origin, size] = block_at(step);
+    return job_.product.block(origin, size);
+  }
+
+  [[nodiscard]] Placed in_workspace(const Matrix& x) const { return {x, resources_.station.location()}; }
+
+  [[nodiscard]] Matrix in_slot(const Lane& lane, Index load, const Matrix& block) const {
+    return dense_like(
+        block, resources_.workspace + lane.buffers.first_slot + load % lane.flow.slots * lane.buffers.slot_bytes);
+  }
+
+  Ticket send(const Transfer& transfer, std::shared_ptr<const Event> after, Ticket behind) {
+    report_.staged_bytes += transfer.bytes();
+    return convoy_->send(transfer, std::move(after), std::move(behind));
+  }
+
+  /// In the order in which they are needed.
+  void start_loads(Index step) {
+    while (true) {
+      Lane* first = nullptr;
+      for (Lane* lane : {&a_, &b_, &c_}) {
+        if (!lane->can_load(step) || (lane == &c_ && !plan_.problem.reads_c)) continue;
+        if (first == nullptr || lane->flow.first_use(lane->next_load) < first->flow.first_use(first->next_load))
+          first = lane;
+      }
+      if (first == nullptr) return;
+      start_load(*first, first->next_load++);
+    }
+  }
+
+  void start_load(Lane& lane, Index load) {
+    const Index step = lane.flow.first_use(load);
+    const Matrix source = product_at(step).*lane.operand;
+    const Matrix target = in_slot(lane, load, source);
+    Slot& slot = lane.slot_of(load);
+
+    const Extent origin = block_at(step).origin;
+    Generation generation{lane.generator, &job_.callbacks, &lane == &a_ ? origin.m : origin.k,
+                          &lane == &a_ ? origin.k : origin.n};
+    if (source.row_major) std::swap(generation.row, generation.col);
+    if (lane.feed.source != plan::Source::device_callback) {
+      const Transfer transfer(in_workspace(target), {source, lane.home}, resources_.station, generation);
+      slot.transfer = send(transfer, std::move(slot.last_use), &lane == &c_ ? slot.transfer : nullptr);
+      return;
+    }
+    Device& device = resources_.station.device();
+    if (!filler_) filler_ = device.open_side_queue();
+    if (slot.last_use) filler_->wait(*slot.last_use);
+    filler_->lend_stream([&](void* stream) {
+      job_.callbacks.fill(*lane.generator,
+                          {as_stored(target), generation.row, generation.col, stream, device.info().index}, true);
+    });
+    slot.generated = filler_->record();
+  }
+
+  /// The block on the device, ready for work that is queued from now on.
+  Matrix arrived(Lane& lane, Index step, const Matrix& block) {
+    if (!lane.feed.staged()) return block;
+    const Index load = lane.flow.load_at(step);
+    Slot& slot = lane.slot_of(load);
+    if (slot.transfer) convoy_->wait(std::exchange(slot.transfer, nullptr));
+    if (slot.generated) queue_.wait(*std::exchange(slot.generated, nullptr));
+    return in_slot(lane, load, block);
+  }
+
+  Matrix packed(Lane& lane, Index step, const Matrix& x) {
+    if (!lane.feed.packed) return x;
+    const Index depth = x.type == Type::i8 ? round_up(x.rows, kInt8Alignment) : x.rows;
+    const Matrix result = dense_like({nullptr, x.type, depth, x.cols, 0, false, false, x.batch},
+                                     resources_.workspace + lane.buffers.packed);
+    if (const Index load = lane.flow.load_at(step); std::exchange(lane.packed_load, load) != load) {
+      queue_.add(1, x, 0, result.block(0, 0, x.rows, x.cols));
+      if (depth > x.rows) queue_.add(0, {}, 0, result.block(x.rows, 0, depth - x.rows, x.cols));
+    }
+    return result;
+  }
+
+  void compute(const Product& block) {
+    Extent member = block.size();
+    if (member.k == 0) return queue_.add(0, {}, block.beta, block.c);
+    if (plan_.route == Route::vendor) return queue_.gemm(block);
+    member.batch = 1;
+    for (Index p = 0; p < block.c.batch; ++p) {
+      run_residue_route(queue_, block.block({0, 0, 0, p}, member), plan_, share_.rates, resources_.workspace, report_);
+    }
+  }
+
+  Job& job_;
+  const plan::Share& share_;
+  const plan::Plan& plan_;
+  const Resources& resources_;
+  Queue& queue_;
+  Lane a_;
+  Lane b_;
+  Lane c_;
+  Report report_;
+  std::unique_ptr<Queue> filler_;
+  std::optional<Convoy> convoy_;
+};
+
+}  // namespace
+
+Report run_share(Job& job, const plan::Share& share, const Resources& resources,
+                 const std::function<void(double)>& progress) {
+  Pipeline pipeline(job, share, resources);
+  const Index steps = share.plan.schedule.steps();
+  for (Index step = 0; step < steps && !job.abandoned; ++step) {
+    if (progress && step > 0) {
+      resources.queue.finish();
+      const Nested nested;
+      progress(static_cast<double>(step) / static_cast<double>(steps));
+    }
+    pipeline.run_step(step);
+  }
+  return pipeline.finish();
+}
+
+}  // namespace anygemm::engine

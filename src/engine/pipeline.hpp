@@ -1,0 +1,32 @@
+// Runs one device's share of a product: loads, products and stores of different blocks overlap.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "anygemm/call.hpp"
+#include "engine/callbacks.hpp"
+#include "engine/station.hpp"
+#include "plan/decision.hpp"
+
+namespace anygemm::engine {
+
+/// What the shares of one product have in common.
+struct Job {
+  const Product& product;
+  const plan::Places& places;
+  Callbacks callbacks = {};
+  std::atomic<bool> abandoned = false;  ///< Set when a share fails, so that the others stop early.
+};
+
+struct Resources {
+  Station& station;
+  Queue& queue;
+  char* workspace;  ///< If the plan stages, no queued work may still lie before its use.
+};
+
+/// Returns when all work is queued and all staged results are home. It waits for each block only to report `progress`.
+Report run_share(Job& job, const plan::Share& share, const Resources& resources,
+                 const std::function<void(double)>& progress);
+
+}  // namespace anygemm::engine

@@ -1,0 +1,81 @@
+#include "engine/station.hpp"
+
+#include <utility>
+
+#include "anygemm/error.hpp"
+
+namespace anygemm::engine {
+namespace {
+
+thread_local int nesting = 0;
+
+}  // namespace
+
+Station::Station(std::unique_ptr<Device> device, bool uses_own_memory)
+    : device_(std::move(device)),
+      rates_(plan::rates_of(device_->info())),
+      worker_{device_->info().is_cpu(), uses_own_memory ? device_->info().index : -1} {}
+
+Location Station::location() const {
+  return worker_.is_cpu ? Location{} : Location{Memory::device, device_->info().index};
+}
+
+void Station::on_side_queue(const std::function<void(Queue&)>& work) {
+  std::unique_ptr<Queue> queue;
+  std::unique_lock lock(side_queues_mutex_);
+  if (!side_queues_.empty()) {
+    queue = std::move(side_queues_.back());
+    side_queues_.pop_back();
+  }
+  lock.unlock();
+  if (!queue) queue = device_->open_side_queue();
+  try {
+    work(*queue);
+  } catch (...) {
+    drain(*queue);
+    throw;
+  }
+  queue->finish();
+  lock.lock();
+  side_queues_.push_back(std::move(queue));
+}
+
+void drain(Queue& queue) noexcept {
+  try {
+    queue.finish();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+Nested::Nested() { ++nesting; }
+Nested::~Nested() { --nesting; }
+
+Turn::Turn(Station& station, Queue& queue) : station_(station), queue_(queue) {
+  if (station.worker_.is_cpu || nesting > 0) return;
+  lock_ = std::unique_lock(station.workspace_mutex_);
+  if (station.workspace_released_) queue.wait(*station.workspace_released_);
+}
+
+Turn::~Turn() {
+  if (ended_) return;
+  release();
+  drain(queue_);
+}
+
+char* Turn::acquire(Index bytes) {
+  workspace_ = queue_.acquire(bytes);
+  return static_cast<char*>(workspace_);
+}
+
+void Turn::end(bool wait) {
+  release();
+  if (wait) queue_.finish();
+  if (lock_) station_.workspace_released_ = wait ? nullptr : queue_.record();
+  ended_ = true;
+}
+
+void Turn::release() noexcept {
+  if (workspace_ != nullptr) queue_.release(std::exchange(workspace_, nullptr));
+}
+
+}  // namespace anygemm::engine

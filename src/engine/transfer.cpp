@@ -1,0 +1,103 @@
+#include "engine/transfer.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/storage.hpp"
+#include "cpu/host_math.hpp"
+#include "cpu/streaming_copy.hpp"
+#include "engine/pinned_ring.hpp"
+#include "engine/registry.hpp"
+
+namespace anygemm::engine {
+namespace {
+
+constexpr Index kLeastChunkBytes = Index{512} << 10;
+/// Small transfers are cut finer, so that they too get several threads.
+constexpr Index kLeastChunks = 8;
+/// Results above this size would push everything else out of the caches.
+constexpr Index kStreamingBytes = Index{4} << 20;
+
+std::atomic<Index> moved = 0;
+
+/// Calls `copy` for two column-major matrices of one shape, as few times as their strides allow.
+template <class Copier>
+void copy_matrix(const Matrix& to, const Matrix& from, const Copier& copy) {
+  const Index size = size_of(to.type);
+  const Index entries = to.rows * to.cols;
+  const bool dense = to.cols == 1 || (to.ld == to.rows && from.ld == to.rows);
+  const bool continuing = to.batch_stride == to.ld * to.cols && from.batch_stride == from.ld * to.cols;
+  if (dense && (to.batch == 1 || (to.batch_stride == entries && from.batch_stride == entries))) {
+    copy(Copy{to.data, from.data, bytes_of(to)});
+  } else if (dense && std::min(to.batch_stride, from.batch_stride) >= entries) {
+    copy(Copy{to.data, from.data, entries * size, to.batch, to.batch_stride * size, from.batch_stride * size});
+  } else if (continuing) {
+    copy(Copy{to.data, from.data, to.rows * size, to.cols * to.batch, to.ld * size, from.ld * size});
+  } else {
+    for (Index p = 0; p < to.batch; ++p) {
+      copy(Copy{to.members(p, 1).data, from.members(p, 1).data, to.rows * size, to.cols, to.ld * size, from.ld * size});
+    }
+  }
+}
+
+Station* carrier_between(Location to, Location from, Station& worker) {
+  if (to.on_host() && from.on_host()) return nullptr;
+  return worker.worker().is_cpu ? &gpu_station(to.on_host() ? from.device : to.device) : &worker;
+}
+
+}  // namespace
+
+Transfer::Transfer(const Placed& to, const Placed& from, Station& worker, const Generation& generation)
+    : to_{as_stored(to.matrix), to.location},
+      from_{as_stored(from.matrix), from.location},
+      carrier_(carrier_between(to.location, from.location, worker)),
+      generation_(generation) {
+  const Matrix& x = to_.matrix;
+  Index room = std::clamp(bytes() / kLeastChunks, kLeastChunkBytes, kPinnedBufferBytes) / size_of(x.type);
+  for (const auto& [side, length] : {std::pair{&Extent::m, x.rows}, {&Extent::n, x.cols}, {&Extent::batch, x.batch}}) {
+    parts_.*side = ceil_div(length, room);
+    chunk_.*side = ceil_div(length, parts_.*side);
+    room = parts_.*side == 1 ? room / length : 1;
+  }
+}
+
+Index Transfer::bytes() const { return bytes_of(to_.matrix); }
+
+void Transfer::move_chunk(Index index) const {
+  const Matrix& whole = to_.matrix;
+  const Index row = index % parts_.m * chunk_.m;
+  const Index col = index / parts_.m % parts_.n * chunk_.n;
+  const Index member = index / parts_.m / parts_.n * chunk_.batch;
+  const auto chunk_of = [&](const Matrix& x) {
+    return x.members(member, std::min(chunk_.batch, whole.batch - member))
+        .block(row, col, std::min(chunk_.m, whole.rows - row), std::min(chunk_.n, whole.cols - col));
+  };
+  const Matrix to = chunk_of(to_.matrix);
+  const Matrix from = chunk_of(from_.matrix);
+
+  const auto read_on_host = [&](const Matrix& into) {
+    if (generation_.generator == nullptr) return copy_matrix(into, from, cpu::copy);
+    generation_.callbacks->fill(*generation_.generator, {into, generation_.row + row, generation_.col + col}, false);
+  };
+  const auto carry = [&](const Matrix& into, const Matrix& source) {
+    carrier_->on_side_queue(
+        [&](Queue& queue) { copy_matrix(into, source, [&](const Copy& copy) { queue.copy(copy); }); });
+    moved += bytes_of(into);
+  };
+
+  if (carrier_ == nullptr) return read_on_host(to);
+  if (to_.location.memory != Memory::pageable && from_.location.memory != Memory::pageable) return carry(to, from);
+  const PinnedBuffer buffer(carrier_->device());
+  const Matrix pinned = dense_like(to, buffer.data());
+  if (from_.location.memory == Memory::pageable) {
+    read_on_host(pinned);
+    carry(to, pinned);
+  } else {
+    carry(pinned, from);
+    copy_matrix(to, pinned, bytes() >= kStreamingBytes ? cpu::streaming_copy : cpu::copy);
+  }
+}
+
+Index bytes_moved() { return moved; }
+
+}  // namespace anygemm::engine

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/device.hpp"
+#include "engine/callbacks.hpp"
+#include "engine/station.hpp"
+
+namespace anygemm::engine {
+
+struct Placed {
+  Matrix matrix;
+  Location location;
+};
+
+/// A block of a generated operand, as the source of a transfer.
+struct Generation {
+  const Generator* generator = nullptr;
+  Callbacks* callbacks = nullptr;
+  Index row = 0;  ///< Its origin in the generated matrix.
+  Index col = 0;
+};
+
+/// A copy between two matrices of one shape and orientation, cut into chunks that threads can move in any order.
+class Transfer {
+ public:
+  /// `worker` makes the copy if it is a GPU; otherwise the GPU that holds one side does.
+  Transfer(const Placed& to, const Placed& from, Station& worker, const Generation& generation = {});
+
+  [[nodiscard]] Index chunks() const { return parts_.m * parts_.n * parts_.batch; }
+  [[nodiscard]] Index bytes() const;
+  [[nodiscard]] bool ends_on_host() const { return to_.location.on_host(); }
+  /// Whether only one thread at a time can make progress.
+  [[nodiscard]] bool serial() const { return generation_.generator != nullptr && !generation_.generator->concurrent; }
+
+  /// Returns when the chunk has arrived.
+  void move_chunk(Index index) const;
+
+ private:
+  Placed to_;
+  Placed from_;
+  Station* carrier_;  ///< Null within host memory.
+  Generation generation_;
+  Extent chunk_;
+  Extent parts_;
+};
+
+/// By all transfers of the process that involved a GPU.
+Index bytes_moved();
+
+}  // namespace anygemm::engine
