@@ -14,7 +14,7 @@ extern "C" {
 
 /* Enumerations travel as int32_t, so that their size is fixed and a wrong value can be reported. */
 
-/** C is untouched after any failure but the last two. */
+/** C is untouched after any failure but DEVICE_FAILURE, CALLBACK_FAILED and INTERNAL_ERROR. */
 typedef int32_t anygemm_status;
 enum {
   ANYGEMM_SUCCESS = 0,
@@ -22,8 +22,10 @@ enum {
   ANYGEMM_INVALID_SETTING = 2,  /**< An option or an ANYGEMM_* variable. */
   ANYGEMM_NO_DEVICE = 3,        /**< The selector matches nothing usable. */
   ANYGEMM_OUT_OF_MEMORY = 4,
-  ANYGEMM_DEVICE_FAILURE = 5, /**< The driver or the vendor's library reported an error. */
-  ANYGEMM_INTERNAL_ERROR = 6
+  ANYGEMM_DEVICE_FAILURE = 5,  /**< The driver or the vendor's library reported an error. */
+  ANYGEMM_CALLBACK_FAILED = 6, /**< A generator's callback returned non-zero. */
+  ANYGEMM_NOT_PRESENT = 7,     /**< An array is in no open region, or only partly. */
+  ANYGEMM_INTERNAL_ERROR = 100
 };
 
 /** A and B have one type. C has it too, but is FLOAT32 for the 16-bit floats and INT32 for INT8. */
@@ -55,13 +57,28 @@ enum { ANYGEMM_ROUTE_UNSET = 0, ANYGEMM_ROUTE_AUTO = 1, ANYGEMM_ROUTE_VENDOR = 2
 typedef int32_t anygemm_int8_kernel;
 enum { ANYGEMM_INT8_KERNEL_UNSET = 0, ANYGEMM_INT8_KERNEL_AUTO = 1, ANYGEMM_INT8_KERNEL_VENDOR = 2 };
 
+/** Whether a context with GPUs uses them for a given product. */
+typedef int32_t anygemm_offload;
+enum { ANYGEMM_OFFLOAD_UNSET = 0, ANYGEMM_OFFLOAD_AUTO = 1, ANYGEMM_OFFLOAD_ALWAYS = 2, ANYGEMM_OFFLOAD_NEVER = 3 };
+
+/** What a region does for an array that no open region holds yet. For one that is held, it only extends the hold. */
+typedef int32_t anygemm_access;
+enum {
+  ANYGEMM_IN = 1,     /**< Copy to the device at the start. */
+  ANYGEMM_OUT = 2,    /**< Copy back at the end. */
+  ANYGEMM_INOUT = 3,  /**< Both. */
+  ANYGEMM_CREATE = 4, /**< Neither. */
+  ANYGEMM_PRESENT = 5 /**< It must be held already. */
+};
+
 /** An option left zero takes the value of its environment variable, or else the default. */
 typedef struct anygemm_options {
-  const char* devices; /**< ANYGEMM_DEVICES: a selector such as "cpu" or "gpu:name=H200". */
+  const char* devices; /**< ANYGEMM_DEVICES: a selector such as "cpu", "gpu:0,1" or "gpu:name=H200". */
   int32_t has_memory;  /**< Whether `memory` is set; a budget of 0 is a budget too. */
   int64_t memory;      /**< ANYGEMM_MEMORY: the most bytes of workspace on a device. */
   anygemm_route route;
   anygemm_int8_kernel int8_kernel;
+  anygemm_offload offload;
 } anygemm_options;
 
 /** The CPU leaves the GPU fields empty or zero. No string is null. */
@@ -76,7 +93,30 @@ typedef struct anygemm_device_info {
   int32_t processors;   /**< Multiprocessors, or the CPU threads that the process may use. */
 } anygemm_device_info;
 
-/** A matrix as it is stored, and the `op` with which it enters the product. Distances are in elements. */
+/** The `rows` x `cols` block from (`row`, `col`) of a generated matrix, in that matrix's layout and before its op. */
+typedef struct anygemm_panel {
+  void* data;
+  int64_t rows;
+  int64_t cols;
+  int64_t ld;
+  int64_t row;
+  int64_t col;
+  void* stream;   /**< For `on_device`: the `cudaStream_t` to fill on. */
+  int32_t device; /**< For `on_device`: the index of the device, which is current. */
+} anygemm_panel;
+
+/** Writes every entry of `panel` and returns 0; another value ends the product. It must not call anygemm. */
+typedef int (*anygemm_panel_callback)(const anygemm_panel* panel, void* user_data);
+
+/** Makes any block of a matrix. A block may be asked for more than once, and from any thread. */
+typedef struct anygemm_generator {
+  anygemm_panel_callback on_host;   /**< Fills host memory. Without it, the product needs a GPU. */
+  anygemm_panel_callback on_device; /**< Preferred on a GPU, if not null. It queues work and need not wait. */
+  void* user_data;
+  int32_t concurrent; /**< Whether calls may overlap; otherwise they take turns. */
+} anygemm_generator;
+
+/** A matrix as it is stored, and the `op` with which it enters a call. Distances are in elements. */
 typedef struct anygemm_matrix {
   const void* data; /**< In any kind of memory. C's is written. */
   anygemm_type type;
@@ -85,7 +125,9 @@ typedef struct anygemm_matrix {
   int64_t rows;
   int64_t cols;
   int64_t ld;
-  int64_t batch_stride; /**< From one member to the next. With 0, one A or B serves the whole batch. */
+  int64_t batch;                      /**< The members of a batch. For a single matrix, leave it and the stride zero. */
+  int64_t batch_stride;               /**< From one member to the next. */
+  const anygemm_generator* generator; /**< Only for A and B of `anygemm_gemm`, in place of `data` and `ld`. */
 } anygemm_matrix;
 
 /** Rounded to C's type. */
@@ -104,15 +146,24 @@ typedef struct anygemm_call_options {
 
 /** What a call did. */
 typedef struct anygemm_report {
+  int32_t gpus;            /**< How many shared the product; 0 if it ran on the CPU. */
   anygemm_route route;     /**< RESIDUE if any entry came from residues, else VENDOR. */
   int32_t moduli;          /**< The most that any block used. */
   int64_t refused_entries; /**< Entries of C that the certificate sent to native arithmetic, a block of k. */
-  int64_t workspace_bytes;
-  int64_t staged_bytes; /**< Copied between the operands and the workspace, both ways. */
+  int64_t workspace_bytes; /**< The most on one device. */
+  int64_t staged_bytes;    /**< Copied between the operands and the workspace, both ways. */
 } anygemm_report;
 
-/** A device and its settings. A null context stands for one with default options, made on first use. */
+typedef struct anygemm_clause {
+  anygemm_access access;
+  const anygemm_matrix* matrix;
+} anygemm_clause;
+
+/** Devices and their settings. A null context stands for one with default options, made on first use. */
 typedef struct anygemm_context anygemm_context;
+
+/** Holds arrays on a context's first device, for all contexts and threads. Calls on any part of them use that copy. */
+typedef struct anygemm_region anygemm_region;
 
 ANYGEMM_API const char* anygemm_version(void);
 
@@ -125,17 +176,28 @@ ANYGEMM_API anygemm_status anygemm_context_create(const anygemm_options* options
 /** Does nothing for a null context. */
 ANYGEMM_API void anygemm_context_destroy(anygemm_context* context);
 
-/** The strings live as long as the context. */
-ANYGEMM_API anygemm_status anygemm_context_device(const anygemm_context* context, anygemm_device_info* device);
+/** Counts the context's GPUs, or its CPU, and describes the first `capacity`. The strings live as long as it does. */
+ANYGEMM_API anygemm_status anygemm_context_devices(const anygemm_context* context, anygemm_device_info* devices,
+                                                   int32_t capacity, int32_t* count);
 
 /** Counts the GPUs and the CPU, which comes last, and describes the first `capacity`. The strings never expire. */
 ANYGEMM_API anygemm_status anygemm_list_devices(anygemm_device_info* devices, int32_t capacity, int32_t* count);
 
-/** op(C) = alpha op(A) op(B) + beta op(C), for each of `batch` members. `call` and `report` may be null. */
-ANYGEMM_API anygemm_status anygemm_gemm(const anygemm_context* context, int64_t batch, anygemm_scalar alpha,
-                                        const anygemm_matrix* a, const anygemm_matrix* b, anygemm_scalar beta,
-                                        const anygemm_matrix* c, const anygemm_call_options* call,
-                                        anygemm_report* report);
+/** The bytes of matrices that this process has had anygemm copy to, from and between GPUs. */
+ANYGEMM_API int64_t anygemm_bytes_moved(void);
+
+/* Products. Each matrix stands for its op. `call` and `report` may be null, here and below. */
+
+/** C = alpha A B + beta C. A or B may be a single matrix where C is a batch. */
+ANYGEMM_API anygemm_status anygemm_gemm(const anygemm_context* context, anygemm_scalar alpha, const anygemm_matrix* a,
+                                        const anygemm_matrix* b, anygemm_scalar beta, const anygemm_matrix* c,
+                                        const anygemm_call_options* call, anygemm_report* report);
+
+/** The same without batches for A = kron(v^T, P), that is A(i, q + j cols(P)) = P(i, q) v(j). v is a row or column. */
+ANYGEMM_API anygemm_status anygemm_gemm_kron(const anygemm_context* context, anygemm_scalar alpha,
+                                             const anygemm_matrix* v, const anygemm_matrix* p, const anygemm_matrix* b,
+                                             anygemm_scalar beta, const anygemm_matrix* c,
+                                             const anygemm_call_options* call, anygemm_report* report);
 
 /* After the context, these take the arguments of cblas_sgemm and its kin, with 64-bit sizes. They wait for C. */
 
@@ -157,6 +219,41 @@ ANYGEMM_API anygemm_status anygemm_zgemm(const anygemm_context* context, anygemm
                                          anygemm_op op_b, int64_t m, int64_t n, int64_t k, const void* alpha,
                                          const void* a, int64_t lda, const void* b, int64_t ldb, const void* beta,
                                          void* c, int64_t ldc);
+
+/* Regions, with OpenACC's meanings. On the CPU they keep the same books and move nothing. */
+
+/** The clauses are not needed after the call. On failure nothing is held and `*region` is null. */
+ANYGEMM_API anygemm_status anygemm_region_begin(const anygemm_context* context, const anygemm_clause* clauses,
+                                                int32_t count, anygemm_region** region);
+
+/** Waits for the device, copies back and frees the region. On failure it is still open: try again, or destroy it. */
+ANYGEMM_API anygemm_status anygemm_region_end(anygemm_region* region);
+
+/** Ends an open region and frees it even if that fails, which only stderr then shows. Both ignore a null region. */
+ANYGEMM_API void anygemm_region_destroy(anygemm_region* region);
+
+/** Copy any part of a held array to the device, or back, after the device's work so far. */
+ANYGEMM_API anygemm_status anygemm_update_device(const anygemm_matrix* x);
+ANYGEMM_API anygemm_status anygemm_update_host(const anygemm_matrix* x);
+
+/** `x` with the `data`, `ld` and `batch_stride` of the device's copy, for the caller's own kernels. */
+ANYGEMM_API anygemm_status anygemm_device_view(const anygemm_matrix* x, anygemm_matrix* view);
+
+/* These run where their result lies, or the sum's operand. Copies take any type, the others those that C can have. */
+
+ANYGEMM_API anygemm_status anygemm_fill(const anygemm_context* context, anygemm_scalar value, const anygemm_matrix* c,
+                                        const anygemm_call_options* call);
+
+ANYGEMM_API anygemm_status anygemm_copy(const anygemm_context* context, const anygemm_matrix* a,
+                                        const anygemm_matrix* c, const anygemm_call_options* call);
+
+/** C = alpha A + beta C. A may be C itself, but no other view of C's elements. A zero factor's matrix is not read. */
+ANYGEMM_API anygemm_status anygemm_add(const anygemm_context* context, anygemm_scalar alpha, const anygemm_matrix* a,
+                                       anygemm_scalar beta, const anygemm_matrix* c, const anygemm_call_options* call);
+
+/** The sum of all entries, in double precision and in a fixed order. It always waits. */
+ANYGEMM_API anygemm_status anygemm_sum(const anygemm_context* context, const anygemm_matrix* a,
+                                       const anygemm_call_options* call, anygemm_scalar* sum);
 
 #ifdef __cplusplus
 }

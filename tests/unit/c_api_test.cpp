@@ -33,7 +33,7 @@ TEST(CInterface, NoExceptionEscapes) {
     const anygemm_matrix a{&x, ANYGEMM_FLOAT64, ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS, 1, 1, 1};
     const anygemm_matrix c{&y, ANYGEMM_FLOAT64, ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS, 1, 1, 1};
     const anygemm_call_options call{.progress = progress};
-    return anygemm_gemm(context, 1, {1}, &a, &a, {0}, &c, &call, nullptr);
+    return anygemm_gemm(context, {1}, &a, &a, {0}, &c, &call, nullptr);
   };
   EXPECT_EQ(multiply([](double, void*) { throw std::logic_error("cancelled"); }), ANYGEMM_INTERNAL_ERROR);
   EXPECT_THAT(anygemm_error_message(), HasSubstr("cancelled"));
