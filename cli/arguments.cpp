@@ -48,8 +48,10 @@ CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<Value>
   return app.add_option_function<std::vector<std::string>>(name, read, help)->delimiter(',');
 }
 
-template <class Number>
-void add_number(CLI::App& app, const std::string& name, Number& target, int least, int most, const std::string& help) {
+/// `Target` is `Number`, or an optional one.
+template <class Target, class Number = Target>
+CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, int least, int most,
+                        const std::string& help) {
   const auto check = [=](const std::string& text) {
     Number number{};
     const bool good = CLI::detail::lexical_cast(text, number) && static_cast<double>(number) >= least &&
@@ -57,7 +59,7 @@ void add_number(CLI::App& app, const std::string& name, Number& target, int leas
     const char* kind = std::is_integral_v<Number> ? "whole number" : "number";
     return good ? std::string() : fmt::format("'{}' is not a {} from {} to {}", text, kind, least, most);
   };
-  app.add_option(name, target, help)->check(check)->type_name("N")->capture_default_str();
+  return app.add_option(name, target, help)->check(check)->type_name("N")->capture_default_str();
 }
 
 void add_common(CLI::App& app, Common& common) {
@@ -66,8 +68,11 @@ void add_common(CLI::App& app, Common& common) {
   app.add_flag("--json")->description("Print the result, or the error, as JSON")->group(group);
   add_parsed(
       app, "--devices", options.devices, [](const std::string& text) { return text; },
-      "auto, cpu, gpu, gpu:1, gpu:name=H200, ... [ANYGEMM_DEVICES]")
+      "auto, cpu, gpu, all, gpu:0,1, gpu:name=H200, ... [ANYGEMM_DEVICES]")
       ->type_name("SELECTOR")
+      ->group(group);
+  add_named(app, "--offload", options.offload, parse_offload, "Use the GPUs: auto, always or never [ANYGEMM_OFFLOAD]")
+      ->type_name("WHEN")
       ->group(group);
   add_named(app, "--memory", options.memory, parse_bytes, "The most workspace, such as 512M or 4G [ANYGEMM_MEMORY]")
       ->type_name("BYTES")
@@ -78,6 +83,12 @@ void add_common(CLI::App& app, Common& common) {
   add_named(app, "--int8", options.int8, parse_int8_kernel, "The residue route's kernel: auto or vendor [ANYGEMM_INT8]")
       ->type_name("KERNEL")
       ->group(group);
+}
+
+void add_transpositions(CLI::App& command, Transpositions& target) {
+  add_parsed(command, "--trans", target, parse_transpositions,
+             "A letter each for A and B: N as it is, T transposed, C conjugate transposed")
+      ->type_name("XY=NN");
 }
 
 CLI::App* add_multiply(CLI::App& app, MultiplyRequest& request) {
@@ -92,9 +103,7 @@ CLI::App* add_multiply(CLI::App& app, MultiplyRequest& request) {
   command.add_option("-c,--input-c", request.c, "The C that beta scales; by default the existing output")
       ->type_name("FILE")
       ->needs(beta);
-  add_parsed(command, "--trans", request.transpositions, parse_transpositions,
-             "A letter each for A and B: N as it is, T transposed, C conjugate transposed")
-      ->type_name("XY=NN");
+  add_transpositions(command, request.transpositions);
   return &command;
 }
 
@@ -107,7 +116,12 @@ CLI::App* add_bench(CLI::App& app, BenchRequest& request) {
   add_list(command, "--trans", request.transpositions, parse_transpositions, "Pairs of N, T and C, such as NN,TN,CT")
       ->type_name("XY=NN")
       ->allow_extra_args(false);
-  add_number(command, "--seconds", request.seconds, 0, 3600, "The least time of one turn");
+  add_parsed(command, "--operands", request.operands, parse_bench_memory,
+             "device, pageable or pinned; from host memory the vendor's time includes the copies")
+      ->type_name("MEMORY=device");
+  add_number<std::optional<double>, double>(
+      command, "--seconds", request.seconds, 0, 3600,
+      "The least time of one turn; by default 1 for given shapes on a GPU, else 0.4");
   add_number(command, "--rounds", request.rounds, 1, 1000, "Turns for each side; the median counts");
   // Wider spreads overflow float32 products.
   add_number(command, "--phi", request.phi, 0, 8, "The spread of the entries, (rand - 0.5) exp(phi randn)");
@@ -116,24 +130,19 @@ CLI::App* add_bench(CLI::App& app, BenchRequest& request) {
   return &command;
 }
 
-std::string parse_operand_letters(const std::string& text) {
-  const std::string letters = CLI::detail::to_lower(text);
-  if (letters.empty() || letters.find_first_not_of("abc,") != std::string::npos) {
-    throw Failure(Exit::usage, fmt::format("--host: '{}' is not a choice of A, B and C, such as AB or ABC", text));
-  }
-  return letters;
-}
-
 CLI::App* add_explain(CLI::App& app, ExplainRequest& request) {
   CLI::App& command = *app.add_subcommand("explain", "Show the plan for a product and the reason for it");
   add_parsed(command, "shape", request.shape, parse_shape, kShapeHelp)->type_name("SHAPE")->required();
   add_parsed(command, "-t,--type", request.type, parse_type, kTypeNames)->type_name("TYPE=d");
   add_number(command, "--batch", request.batch, 1, INT_MAX, "Products in a strided batch");
   add_named(command, "--beta", request.beta, parse_scalar, "C is read unless this is 0")->type_name("Z=0");
-  add_parsed(command, "--host", request.staged, parse_operand_letters,
-             "The operands in host or managed memory, such as ABC; by default none")
-      ->type_name("LETTERS");
-  command.add_option("--card", request.card, "Plan for a card that need not be here, such as H200")->type_name("NAME");
+  add_transpositions(command, request.transpositions);
+  add_parsed(command, "--operands", request.operands, parse_memories,
+             "device, pageable, pinned or managed; or one each for A, B and C, with commas")
+      ->type_name("MEMORY=device");
+  CLI::Option* card = command.add_option("--card", request.card, "Plan for a card that need not be here, such as H200")
+                          ->type_name("NAME");
+  add_number(command, "--gpus", request.gpus, 1, 64, "How many such cards")->needs(card);
   return &command;
 }
 
@@ -154,12 +163,12 @@ Exit run_command(std::span<const char* const> arguments, bool json) {
   BenchRequest bench_request;
   ExplainRequest explain_request;
 
-  CLI::App app("Matrix products on the CPU or a GPU.", "anygemm");
+  CLI::App app("Matrix products on the CPU or on GPUs.", "anygemm");
   app.footer(kExitCodes)->require_subcommand(0, 1);
   app.set_version_flag("--version", version(), "Print the version and exit");
   const CLI::App* multiply_command = add_multiply(app, multiply_request);
   const CLI::App* bench_command = add_bench(app, bench_request);
-  const CLI::App* devices_command = app.add_subcommand("devices", "List the devices, and mark the one that is chosen");
+  const CLI::App* devices_command = app.add_subcommand("devices", "List the devices, and mark the chosen ones");
   const CLI::App* explain_command = add_explain(app, explain_request);
   add_common(app, common);
   for (CLI::App* command : app.get_subcommands({})) add_common(*command, common);

@@ -32,6 +32,7 @@ double median(std::vector<double> values) {
 /// One side of the comparison.
 struct Contender {
   std::function<void()> start_call;
+  double first_seconds = 0;
   std::vector<double> seconds = {};  ///< A call, in each turn.
   std::vector<Scalar> samples = {};
 };
@@ -69,6 +70,12 @@ Extent default_shape(Device& device) {
   return {n, n, n, 1};
 }
 
+/// A GPU's power controller swings with a period of about a second, which a shorter turn does not average out. The
+/// run without arguments is a demonstration, and would rather be brief.
+double default_turn(const DeviceInfo& device, const BenchRequest& request) {
+  return device.is_cpu() || request.shapes.empty() ? 0.4 : 1;
+}
+
 std::string label_of(const BenchCase& product) {
   return fmt::format("{} {} {}", name_of(product.type), format_shape(product.size), product.transpositions.letters());
 }
@@ -88,6 +95,7 @@ void check_room(Device& device, const BenchCase& product) {
 BenchRow measure(const Context& context, const BenchRequest& request, const BenchCase& product,
                  const RandomPool& pool_a, const RandomPool& pool_b) {
   check_room(context.engine().device(), product);
+  if (product.operands != Memory::device) check_room(Context("cpu").engine().device(), product);
   ProgressBar bar(label_of(product));
   Workload workload(context.engine().device(), product, pool_a, pool_b);
   const SampleGrid grid = choose_samples(product.size, request.samples, request.seed);
@@ -97,12 +105,12 @@ BenchRow measure(const Context& context, const BenchRequest& request, const Benc
   Contender vendor{[&] { workload.start_vendor_gemm(); }};
 
   // First calls load kernels and allocate workspace.
-  for (const Contender* contender : {&ours, &vendor}) take_turn(*contender, workload, 0);
+  for (Contender* contender : {&ours, &vendor}) contender->first_seconds = take_turn(*contender, workload, 0);
   double turns_done = 0;
   for (int round = 1; round <= request.rounds; ++round) {
     for (Contender* contender : {&ours, &vendor}) {
       workload.spoil_c();
-      contender->seconds.push_back(take_turn(*contender, workload, request.seconds));
+      contender->seconds.push_back(take_turn(*contender, workload, *request.seconds));
       if (round == request.rounds) contender->samples = workload.sample_c(grid);
       bar.update(++turns_done / (2 * request.rounds));
     }
@@ -111,24 +119,33 @@ BenchRow measure(const Context& context, const BenchRequest& request, const Benc
   const std::vector<ReferenceEntry> reference =
       reference_product([&](Index i, Index l) { return pool_a.entry(workload.a(), i, l); },
                         [&](Index l, Index j) { return pool_b.entry(workload.b(), l, j); }, product.size.k, grid);
-  row.ours = {median(ours.seconds), measure_errors(workload.c().type, ours.samples, reference)};
-  row.vendor = {median(vendor.seconds), measure_errors(workload.c().type, vendor.samples, reference)};
+  row.ours = {median(ours.seconds), ours.first_seconds, measure_errors(workload.c().type, ours.samples, reference)};
+  row.vendor = {median(vendor.seconds), vendor.first_seconds,
+                measure_errors(workload.c().type, vendor.samples, reference)};
   return row;
 }
 
-void print_heading(const DeviceInfo& device, const BenchRequest& request) {
-  fmt::print("{}: median of {} x {} s each, phi = {}; errors are rms, in units of u (|A||B|)ij\n\n",
-             plan::label_of(device), request.rounds, request.seconds, request.phi);
-  fmt::print("{:>56}{:>26}\n", "---- TFLOP/s ----", "----- error ----");
-  fmt::print("{:11}{:20}{:5}{:>10}{:>10}{:>8}{:>9}{:>9}  route\n", "type", "m x n x k", "trans", "anygemm", "vendor",
-             "ratio", "anygemm", "vendor");
+void print_heading(const Context& context, const BenchRequest& request) {
+  fmt::print("{}, operands in {} memory\n", describe_devices(context.devices()),
+             context.device().is_cpu() ? "host" : word_for(request.operands));
+  fmt::print("median of {} x {} s each, phi = {}; errors are rms, in units of u (|A||B|)ij\n\n", request.rounds,
+             *request.seconds, request.phi);
+  const bool from_host = request.operands != Memory::device;
+  fmt::print("{:>56}{:>26}{}\n", "---- TFLOP/s ----", "----- error ----", from_host ? "   - first call, ms -" : "");
+  fmt::print("{:11}{:20}{:5}{:>10}{:>10}{:>8}{:>9}{:>9}", "type", "m x n x k", "trans", "anygemm", "vendor", "ratio",
+             "anygemm", "vendor");
+  if (from_host) fmt::print("{:>11}{:>10}", "anygemm", "vendor");
+  fmt::print("  {:9}route\n", "ran on");
 }
 
 void print_row(const BenchRow& row) {
-  fmt::print("{:11}{:19} {:5} {:9.4g} {:9.4g} {:6.2f}x {:8.3g} {:8.3g}  {}{}\n", name_of(row.product.type),
+  fmt::print("{:11}{:19} {:5} {:9.4g} {:9.4g} {:6.2f}x {:8.3g} {:8.3g}", name_of(row.product.type),
              format_shape(row.product.size), row.product.transpositions.letters(), row.tflops(row.ours),
-             row.tflops(row.vendor), row.speedup(), row.ours.errors.rms, row.vendor.errors.rms,
-             describe_route(row.report), row.passed() ? "" : "  WRONG");
+             row.tflops(row.vendor), row.speedup(), row.ours.errors.rms, row.vendor.errors.rms);
+  if (row.product.operands != Memory::device) {
+    fmt::print(" {:10.4g} {:9.4g}", row.ours.first_seconds * 1e3, row.vendor.first_seconds * 1e3);
+  }
+  fmt::print("  {:9}{}{}\n", describe_place(row.report), describe_route(row.report), row.passed() ? "" : "  WRONG");
   (void)std::fflush(stdout);
 }
 
@@ -145,27 +162,28 @@ Exit judge(const std::vector<BenchRow>& rows) {
 
 }  // namespace
 
-Exit bench(const Common& common, const BenchRequest& request) {
+Exit bench(const Common& common, BenchRequest request) {
   const Context context(common.options);
-  const std::vector<Extent> shapes =
-      request.shapes.empty() ? std::vector{default_shape(context.engine().device())} : request.shapes;
+  if (!request.seconds) request.seconds = default_turn(context.device(), request);
+  if (request.shapes.empty()) request.shapes = {default_shape(context.engine().device())};
   Index largest_operand = 0;
-  for (const Extent& size : shapes) largest_operand = std::max(largest_operand, std::max(size.m, size.n) * size.k);
+  for (const Extent& size : request.shapes)
+    largest_operand = std::max(largest_operand, std::max(size.m, size.n) * size.k);
 
-  if (!common.json) print_heading(context.device(), request);
+  if (!common.json) print_heading(context, request);
   std::vector<BenchRow> rows;
   for (const Type type : request.types) {
     const std::uint64_t seed = std::uint64_t{request.seed} * 2;
     const RandomPool pool_a(type, std::min(largest_operand, kPoolLengthA), request.phi, seed);
     const RandomPool pool_b(type, std::min(largest_operand, kPoolLengthB), request.phi, seed + 1);
-    for (const Extent& size : shapes) {
+    for (const Extent& size : request.shapes) {
       for (const Transpositions& transpositions : request.transpositions) {
-        rows.push_back(measure(context, request, {type, size, transpositions}, pool_a, pool_b));
+        rows.push_back(measure(context, request, {type, size, transpositions, request.operands}, pool_a, pool_b));
         if (!common.json) print_row(rows.back());
       }
     }
   }
-  if (common.json) print_json(context.device(), request, rows);
+  if (common.json) print_json(context.devices(), request, rows);
   return judge(rows);
 }
 

@@ -1,6 +1,7 @@
 // What each command is asked. They print their results, and throw `Failure` or `Error`.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,7 +24,8 @@ struct BenchRequest {
   std::vector<Extent> shapes;  ///< Empty: one that suits the device.
   std::vector<Type> types{Type::f64, Type::c128};
   std::vector<Transpositions> transpositions{Transpositions{}};
-  double seconds = 0.4;
+  Memory operands = Memory::device;
+  std::optional<double> seconds;  ///< Empty: a turn that suits the device.
   int rounds = 3;
   double phi = 0.5;
   std::uint32_t seed = 1;
@@ -45,11 +47,13 @@ struct ExplainRequest {
   Index batch = 1;
   Type type = Type::f64;
   Scalar beta = 0;
-  std::string staged;  ///< The small letters of the operands that are not in device memory.
+  Transpositions transpositions;
+  std::array<Memory, 3> operands{Memory::device, Memory::device, Memory::device};
   std::optional<std::string> card;
+  int gpus = 1;  ///< How many such cards.
 };
 
-Exit bench(const Common& common, const BenchRequest& request);
+Exit bench(const Common& common, BenchRequest request);
 Exit multiply(const Common& common, const MultiplyRequest& request);
 Exit explain(const Common& common, const ExplainRequest& request);
 Exit devices(const Common& common);

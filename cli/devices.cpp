@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string>
+#include <vector>
 
 #include "anygemm/context.hpp"
 #include "anygemm/error.hpp"
@@ -15,16 +17,17 @@ namespace {
 DeviceList list_devices(const Options& options) {
   const Inventory all = inventory();
   DeviceList list{.selector = resolve_settings(options).devices, .notes = all.notes};
-  std::string chosen;
+  std::vector<DeviceInfo> chosen;
   try {
-    chosen = plan::label_of(plan::select_devices(list.selector, all.devices, all.notes).front());
+    chosen = plan::select_devices(list.selector, all.devices, all.notes);
   } catch (const Error& error) {
     // This list is where one looks when a selector matches nothing.
     if (error.status() != Status::no_device) throw;
     list.selection_error = error.what();
   }
   for (const DeviceInfo& device : all.devices) {
-    list.entries.push_back({device, plan::rates_of(device), plan::label_of(device) == chosen});
+    const bool selected = std::ranges::count(chosen, plan::label_of(device), plan::label_of) > 0;
+    list.entries.push_back({device, plan::rates_of(device), selected});
   }
   return list;
 }

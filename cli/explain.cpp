@@ -1,14 +1,18 @@
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "anygemm/context.hpp"
 #include "commands.hpp"
 #include "core/settings.hpp"
+#include "core/storage.hpp"
 #include "engine/engine.hpp"
 #include "json.hpp"
-#include "plan/selector.hpp"
+#include "plan/describe.hpp"
+#include "text.hpp"
 
 namespace anygemm::cli {
 namespace {
@@ -18,45 +22,60 @@ DeviceInfo find_card(const std::string& name) {
   throw Failure(Exit::usage, fmt::format("--card: '{}' is not one of {}", name, fmt::join(plan::known_cards(), ", ")));
 }
 
-plan::Problem problem_of(const ExplainRequest& request, const DeviceInfo& device) {
-  Extent size = request.shape;
-  size.batch = request.batch;
+/// Dense column-major operands that do not exist: their addresses are aligned, far apart and never followed.
+Product product_of(const ExplainRequest& request) {
+  const Extent size{request.shape.m, request.shape.n, request.shape.k, request.batch};
   check_size(size);
-  const bool on_gpu = !device.is_cpu();
-  const auto staged = [&](char operand) { return on_gpu && request.staged.find(operand) != std::string::npos; };
-  // Most int8 layouts are not the one that the vendor's GEMM takes.
-  const bool packed = on_gpu && request.type == Type::i8;
-  const bool shared = size.batch == 1;
-  return {.input = request.type,
-          .size = size,
-          .a = {staged('a'), packed, shared},
-          .b = {staged('b'), packed, shared},
-          .c = {staged('c')},
-          .reads_c = request.beta != 0.0};
+  const auto operand = [&](std::uintptr_t position, Type type, Index rows, Index cols, char transposition) {
+    void* address = reinterpret_cast<void*>(position << 56);  // NOLINT(performance-no-int-to-ptr)
+    return dense_operand({.type = type, .rows = rows, .cols = cols, .batch = size.batch}, transposition, address);
+  };
+  return make_product(1, operand(1, request.type, size.m, size.k, request.transpositions.a),
+                      operand(2, request.type, size.k, size.n, request.transpositions.b), request.beta,
+                      operand(3, output_of(request.type), size.m, size.n, 'N'));
+}
+
+/// On the first device. Without a GPU there is only one kind of memory.
+plan::Places places_of(const ExplainRequest& request, const DeviceInfo& first) {
+  if (first.is_cpu()) return {};
+  const auto [a, b, c] = request.operands;
+  return {{a, first.index}, {b, first.index}, {c, first.index}};
+}
+
+Explanation explain_here(const Options& options, const ExplainRequest& request, const Product& product) {
+  const Context context(options);
+  const engine::Engine& engine = context.engine();
+  return {context.devices(), engine.budget(), engine.decide(product, places_of(request, context.device()))};
+}
+
+Explanation explain_for_cards(const Options& options, const ExplainRequest& request, const Product& product) {
+  const Settings settings = resolve_settings(options);
+  const Context host({.devices = "cpu", .memory = settings.memory});
+  const plan::Candidate cpu{{}, plan::rates_of(host.device()), host.engine().budget()};
+
+  DeviceInfo card = find_card(*request.card);
+  const Index budget = settings.memory.value_or(card.memory_bytes / 4);
+  std::vector<DeviceInfo> cards;
+  std::vector<plan::Candidate> gpus;
+  for (card.index = 0; card.index < request.gpus; ++card.index) {
+    cards.push_back(card);
+    gpus.push_back({{.is_cpu = false, .owns = card.index}, plan::rates_of(card), budget});
+  }
+  const plan::Policy policy{.route = settings.route, .int8 = settings.int8};
+  return {cards, budget, plan::decide(product, places_of(request, cards.front()), cpu, gpus, settings.offload, policy)};
 }
 
 }  // namespace
 
 Exit explain(const Common& common, const ExplainRequest& request) {
-  const Settings settings = resolve_settings(common.options);
-  Explanation explanation;
-  auto& [device, budget, plan] = explanation;
-  if (request.card) {
-    device = find_card(*request.card);
-    budget = settings.memory.value_or(device.memory_bytes / 4);
-  } else {
-    const Context context(common.options);
-    device = context.device();
-    budget = context.engine().budget();
-  }
-  plan = plan::make_plan(problem_of(request, device), plan::rates_of(device), {budget, settings.route, settings.int8});
-
+  const Product product = product_of(request);
+  const Explanation explanation = (request.card ? explain_for_cards : explain_here)(common.options, request, product);
   if (common.json) {
-    print_json(explanation);
+    print_json(product, explanation);
   } else {
-    fmt::print("device     {}\nbudget     {}\n{}",
-               request.card ? device.name + ", from its data sheet" : plan::label_of(device), format_bytes(budget),
-               plan::to_string(plan));
+    fmt::print("devices    {}{}\nbudget     {}\n{}", describe_devices(explanation.devices),
+               request.card ? ", from the data sheet" : "", format_bytes(explanation.budget),
+               plan::to_string(explanation.decision));
   }
   return Exit::success;
 }

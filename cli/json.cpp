@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/settings.hpp"
+#include "plan/describe.hpp"
 #include "plan/selector.hpp"
 
 namespace anygemm::cli {
@@ -47,7 +48,8 @@ Json json_of(const DeviceInfo& device) {
 Json json_of(const Extent& size) { return {{"m", size.m}, {"n", size.n}, {"k", size.k}, {"batch", size.batch}}; }
 
 Json json_of(const Report& report) {
-  return {{"route", name_of(report.route)},
+  return {{"gpus", report.gpus},
+          {"route", name_of(report.route)},
           {"moduli", report.moduli},
           {"refused_entries", report.refused_entries},
           {"workspace_bytes", report.workspace_bytes},
@@ -56,6 +58,7 @@ Json json_of(const Report& report) {
 
 Json json_of(const BenchRow& row, const Measurement& measurement) {
   return {{"seconds", measurement.seconds},
+          {"first_seconds", measurement.first_seconds},
           {"tflops", row.tflops(measurement)},
           {"rms_error", measurement.errors.rms},
           {"worst_error", measurement.errors.worst}};
@@ -74,14 +77,41 @@ Json json_of(const BenchRow& row) {
           {"passed", row.passed()}};
 }
 
-Json json_of(const plan::Feed& feed) { return {{"staged", feed.staged}, {"packed", feed.packed}}; }
+/// Null for what was not weighed.
+Json estimate(double seconds) { return seconds > 0 ? Json(seconds) : Json(); }
+
+Json json_of(const plan::Feed& feed, const plan::Flow& flow) {
+  return {{"source", plan::name_of(feed.source)}, {"packed", feed.packed}, {"slots", flow.slots}};
+}
+
+Json json_of(const plan::Share& share) {
+  const plan::Plan& plan = share.plan;
+  const plan::Problem& problem = plan.problem;
+  const plan::Schedule& schedule = plan.schedule;
+  return {{"gpu", share.gpu < 0 ? Json() : Json(share.gpu)},
+          {"origin", json_of(share.origin)},
+          {"size", json_of(problem.size)},
+          {"operands",
+           {{"a", json_of(problem.a, schedule.a)},
+            {"b", json_of(problem.b, schedule.b)},
+            {"c", json_of(problem.c, schedule.c)}}},
+          {"reads_c", problem.reads_c},
+          {"route", name_of(plan.route)},
+          {"reason", plan::describe(plan.reason)},
+          {"block", json_of(schedule.block)},
+          {"steps", schedule.steps()},
+          {"workspace_bytes", plan.workspace.bytes},
+          {"staged_bytes", plan::staged_bytes(plan)},
+          {"estimated_seconds", {{"vendor", plan.vendor_seconds}, {"residue", estimate(plan.residue_seconds)}}}};
+}
 
 Json json_of(const DeviceList::Entry& entry) {
   Json device = json_of(entry.info);
   device["selected"] = entry.selected;
-  device["estimated_rates"] = {{"fp64", entry.rates.fp64},         {"fp32", entry.rates.fp32},
-                               {"own_int8", entry.rates.own_int8}, {"vendor_int8", entry.rates.vendor_int8},
-                               {"memory", entry.rates.memory},     {"staging", entry.rates.staging}};
+  device["estimated_rates"] = {{"fp64", entry.rates.fp64},          {"fp32", entry.rates.fp32},
+                               {"own_int8", entry.rates.own_int8},  {"vendor_int8", entry.rates.vendor_int8},
+                               {"memory", entry.rates.memory},      {"link", entry.rates.link},
+                               {"host_copy", entry.rates.host_copy}};
   return device;
 }
 
@@ -94,9 +124,11 @@ Json json_of(const std::vector<Item>& items) {
 
 }  // namespace
 
-void print_json(const DeviceInfo& device, const BenchRequest& request, const std::vector<BenchRow>& rows) {
-  print({{"device", json_of(device)},
-         {"seconds", request.seconds},
+void print_json(const std::vector<DeviceInfo>& devices, const BenchRequest& request,
+                const std::vector<BenchRow>& rows) {
+  print({{"devices", json_of(devices)},
+         {"operands", word_for(request.operands)},
+         {"seconds", *request.seconds},
          {"rounds", request.rounds},
          {"phi", request.phi},
          {"seed", request.seed},
@@ -105,7 +137,7 @@ void print_json(const DeviceInfo& device, const BenchRequest& request, const std
 }
 
 void print_json(const MultiplyResult& result) {
-  print({{"device", json_of(result.device)},
+  print({{"devices", json_of(result.devices)},
          {"output", result.output},
          {"type", name_of(result.type)},
          {"size", json_of(result.size)},
@@ -113,21 +145,14 @@ void print_json(const MultiplyResult& result) {
          {"report", json_of(result.report)}});
 }
 
-void print_json(const Explanation& explanation) {
-  const plan::Plan& plan = explanation.plan;
-  const plan::Problem& problem = plan.problem;
-  const Json residue_seconds = plan.residue_seconds > 0 ? Json(plan.residue_seconds) : Json();
-  print({{"device", json_of(explanation.device)},
-         {"type", name_of(problem.input)},
-         {"size", json_of(problem.size)},
-         {"operands", {{"a", json_of(problem.a)}, {"b", json_of(problem.b)}, {"c", json_of(problem.c)}}},
-         {"reads_c", problem.reads_c},
-         {"route", name_of(plan.route)},
-         {"reason", plan::describe(plan.reason)},
-         {"block", json_of(plan.block)},
+void print_json(const Product& product, const Explanation& explanation) {
+  const plan::Decision& decision = explanation.decision;
+  print({{"devices", json_of(explanation.devices)},
+         {"type", name_of(product.a.type)},
+         {"size", json_of(product.size())},
          {"budget_bytes", explanation.budget},
-         {"workspace_bytes", plan.workspace.bytes},
-         {"estimated_seconds", {{"vendor", plan.vendor_seconds}, {"residue", residue_seconds}}}});
+         {"estimated_seconds", {{"cpu", estimate(decision.cpu_seconds)}, {"gpu", estimate(decision.gpu_seconds)}}},
+         {"shares", json_of(decision.shares)}});
 }
 
 void print_json(const DeviceList& list) {

@@ -22,6 +22,8 @@ Exit exit_of(Status status) {
     case Status::no_device: return Exit::no_device;
     case Status::out_of_memory: return Exit::out_of_memory;
     case Status::device_failure: return Exit::device_failure;
+    case Status::callback_failed:
+    case Status::not_present: break;
   }
   return Exit::internal;
 }

@@ -9,7 +9,6 @@
 #include "json.hpp"
 #include "npy_input.hpp"
 #include "npy_output.hpp"
-#include "plan/selector.hpp"
 #include "progress_bar.hpp"
 #include "stopwatch.hpp"
 #include "text.hpp"
@@ -78,7 +77,7 @@ MultiplyResult multiply_files(const Options& options, const MultiplyRequest& req
   const Report report = gemm(context, request.alpha, left, right, request.beta, output.matrix(), call);
   const double seconds = stopwatch.seconds();
   output.commit();
-  return {context.device(), request.output, type, size, seconds, report};
+  return {context.devices(), request.output, type, size, seconds, report};
 }
 
 }  // namespace
@@ -89,7 +88,7 @@ Exit multiply(const Common& common, const MultiplyRequest& request) {
     print_json(result);
   } else {
     fmt::print("{}: {} x {} {} in {:.3g} s on {}; route {}\n", result.output, result.size.m, result.size.n,
-               name_of(result.type), result.seconds, plan::label_of(result.device), describe_route(result.report));
+               name_of(result.type), result.seconds, describe_place(result.report), describe_route(result.report));
   }
   return Exit::success;
 }

@@ -9,7 +9,7 @@
 #include "anygemm/device_info.hpp"
 #include "core/product.hpp"
 #include "core/types.hpp"
-#include "plan/plan.hpp"
+#include "plan/decision.hpp"
 #include "values.hpp"
 
 namespace anygemm::cli {
@@ -27,7 +27,8 @@ struct Errors {
 };
 
 struct Measurement {
-  double seconds = 0;  ///< A call, in the median turn.
+  double seconds = 0;        ///< A call, in the median turn.
+  double first_seconds = 0;  ///< The call before the turns.
   Errors errors;
 };
 
@@ -35,6 +36,7 @@ struct BenchCase {
   Type type = Type::f64;
   Extent size;
   Transpositions transpositions;
+  Memory operands = Memory::device;
 };
 
 struct BenchRow {
@@ -54,7 +56,7 @@ struct BenchRow {
 };
 
 struct MultiplyResult {
-  DeviceInfo device;
+  std::vector<DeviceInfo> devices;  ///< The context's; the report says how many took part.
   std::string output;
   Type type = Type::f64;
   Extent size;
@@ -63,9 +65,9 @@ struct MultiplyResult {
 };
 
 struct Explanation {
-  DeviceInfo device;
-  Index budget = 0;
-  plan::Plan plan;
+  std::vector<DeviceInfo> devices;
+  Index budget = 0;  ///< On the first of them.
+  plan::Decision decision;
 };
 
 struct DeviceList {

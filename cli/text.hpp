@@ -3,12 +3,26 @@
 
 #include <fmt/core.h>
 
+#include <span>
 #include <string>
 
 #include "anygemm/call.hpp"
 #include "core/settings.hpp"
+#include "plan/selector.hpp"
 
 namespace anygemm::cli {
+
+inline std::string describe_devices(std::span<const DeviceInfo> devices) {
+  std::string text;
+  for (const DeviceInfo& device : devices) text += (text.empty() ? "" : ", ") + plan::label_of(device);
+  return text;
+}
+
+/// Where a product ran.
+inline std::string describe_place(const Report& report) {
+  if (report.gpus == 0) return "the CPU";
+  return report.gpus == 1 ? "1 GPU" : fmt::format("{} GPUs", report.gpus);
+}
 
 inline std::string describe_route(const Report& report) {
   std::string text = name_of(report.route);

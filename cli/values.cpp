@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <initializer_list>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "core/text.hpp"
 #include "core/types.hpp"
 #include "failure.hpp"
 #include "scanning.hpp"
@@ -18,12 +20,6 @@ namespace {
 
 // Keeps every count of bytes well inside 64 bits.
 constexpr Index kMostEntries = Index{1} << 48;
-
-std::string lowered(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return result;
-}
 
 struct Term {
   double value;
@@ -57,10 +53,19 @@ std::optional<Scalar> read_scalar(std::string_view rest) {
   return result;
 }
 
+Memory parse_memory(std::string_view text, std::initializer_list<Memory> kinds) {
+  std::string choices;
+  for (const Memory kind : kinds) {
+    if (lower_case(text) == word_for(kind)) return kind;
+    choices += fmt::format("{}{}", choices.empty() ? "" : ", ", word_for(kind));
+  }
+  throw Failure(Exit::usage, fmt::format("--operands: '{}' is not one of {}", text, choices));
+}
+
 }  // namespace
 
 Transpositions parse_transpositions(std::string_view text) {
-  const std::string letters = lowered(text);
+  const std::string letters = lower_case(text);
   if (letters.size() != 2 || letters.find_first_not_of("ntc") != std::string::npos) {
     throw Failure(Exit::usage,
                   fmt::format("--trans: '{}' is not two of N, T and C, for A and for B, such as NN or TN", text));
@@ -69,7 +74,7 @@ Transpositions parse_transpositions(std::string_view text) {
 }
 
 Extent parse_shape(std::string_view text) {
-  const std::string lower = lowered(text);
+  const std::string lower = lower_case(text);
   std::string_view rest = lower;
   std::vector<Index> sizes{take_unsigned<Index>(rest).value_or(0)};
   while (take(rest, "x")) sizes.push_back(take_unsigned<Index>(rest).value_or(0));
@@ -102,7 +107,7 @@ Type parse_type(std::string_view text) {
                                                                           {Type::f16, "h"},
                                                                           {Type::bf16, "bf16"},
                                                                           {Type::i8, "i8"}}};
-  const std::string name = lowered(text);
+  const std::string name = lower_case(text);
   std::string choices;
   for (const auto& [type, short_name] : kShortNames) {
     if (name == short_name || name == name_of(type)) return type;
@@ -111,8 +116,36 @@ Type parse_type(std::string_view text) {
   throw Failure(Exit::usage, fmt::format("--type: '{}' is not one of {}", text, choices));
 }
 
+Memory parse_bench_memory(std::string_view text) {
+  return parse_memory(text, {Memory::device, Memory::pageable, Memory::pinned});
+}
+
+std::array<Memory, 3> parse_memories(std::string_view text) {
+  const std::vector<std::string_view> words = split(text, ',');
+  if (words.size() != 1 && words.size() != 3) {
+    throw Failure(Exit::usage, fmt::format("--operands: '{}' is neither one kind of memory nor one each for A, B and "
+                                           "C, such as pageable,pinned,device",
+                                           text));
+  }
+  const auto at = [&](std::size_t operand) {
+    return parse_memory(words[operand % words.size()],
+                        {Memory::device, Memory::pageable, Memory::pinned, Memory::managed});
+  };
+  return {at(0), at(1), at(2)};
+}
+
+const char* word_for(Memory memory) {
+  switch (memory) {
+    case Memory::pageable: return "pageable";
+    case Memory::pinned: return "pinned";
+    case Memory::managed: return "managed";
+    case Memory::device: break;
+  }
+  return "device";
+}
+
 Scalar parse_scalar(std::string_view text, std::string_view flag) {
-  std::string number = lowered(text);
+  std::string number = lower_case(text);
   std::ranges::replace(number, 'd', 'e');  // Fortran's exponent.
   if (const std::optional<Scalar> scalar = read_scalar(number)) return *scalar;
   throw Failure(Exit::usage, fmt::format("{}: '{}' is not a number in the range of a double, such as 2, -1.5e-3, 2-4i "

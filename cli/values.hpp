@@ -1,11 +1,14 @@
 // The words and numbers that flags take. A bad one is a usage `Failure` that shows good ones.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
 #include "anygemm/matrix.hpp"
+#include "core/device.hpp"
 #include "core/product.hpp"
+#include "core/storage.hpp"
 
 namespace anygemm::cli {
 
@@ -22,6 +25,13 @@ constexpr Matrix transposed(char letter, const Matrix& x) {
   return letter == 'T' ? x.t() : x.t().conj();
 }
 
+/// A column-major matrix without gaps, seen through `transposition`, which gives it the sizes of `shape`.
+constexpr Matrix dense_operand(Matrix shape, char transposition, void* data) {
+  shape.row_major = transposition != 'N';
+  shape.conjugated = transposition == 'C';
+  return dense_like(shape, data);
+}
+
 Transpositions parse_transpositions(std::string_view text);
 
 /// "n" or "m x n x k", with a batch of 1.
@@ -32,6 +42,12 @@ std::string format_shape(const Extent& size);
 
 /// A type that A and B can have.
 Type parse_type(std::string_view text);
+
+/// The kind of memory that bench puts all operands in.
+Memory parse_bench_memory(std::string_view text);
+/// One kind of memory for A, B and C, or one each with commas between.
+std::array<Memory, 3> parse_memories(std::string_view text);
+const char* word_for(Memory memory);
 
 /// A real or complex number as Python, Fortran, Julia or MATLAB spell it. `flag` names it in the error.
 Scalar parse_scalar(std::string_view text, std::string_view flag);

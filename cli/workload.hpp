@@ -11,16 +11,18 @@
 
 namespace anygemm::cli {
 
-/// The operands of one benchmark in a device's memory, and the vendor's GEMM on them.
+/// The operands of one benchmark, and the vendor's way to multiply them on a device.
 class Workload {
  public:
   Workload(Device& device, const BenchCase& product, const RandomPool& pool_a, const RandomPool& pool_b);
 
-  [[nodiscard]] const Matrix& a() const { return a_; }
-  [[nodiscard]] const Matrix& b() const { return b_; }
-  [[nodiscard]] const Matrix& c() const { return c_; }
+  /// In the memory that the case asks for.
+  [[nodiscard]] const Matrix& a() const { return a_.given; }
+  [[nodiscard]] const Matrix& b() const { return b_.given; }
+  [[nodiscard]] const Matrix& c() const { return c_.given; }
 
-  void start_vendor_gemm() { queue_->gemm(vendor_product_); }
+  /// For host operands, with the copies to and from buffers that exist already.
+  void start_vendor_gemm();
   void finish() { queue_->finish(); }
 
   /// Fills C with NaN, or -1 for integers, so that an entry that is never written shows.
@@ -28,17 +30,24 @@ class Workload {
   [[nodiscard]] std::vector<Scalar> sample_c(const SampleGrid& grid);
 
  private:
-  Matrix allocate(Type type, Index rows, Index cols, Index ld_multiple = 1);
-  void fill(const Matrix& x, std::span<const std::byte> pattern);
-  Matrix make_operand(Type type, Index rows, Index cols, char transposition, const RandomPool& pool);
+  /// The two are one unless a GPU is given host memory.
+  struct Mirrored {
+    Matrix given;
+    Matrix on_device;
+  };
+
+  void* allocate(Memory memory, const Matrix& x);
+  Mirrored make_operand(Memory memory, const Matrix& shape, char transposition);
+  void start_copy(const Matrix& from, const Matrix& to);
+  void fill(const Mirrored& x, std::span<const std::byte> pattern);
   Matrix aligned_copy(const Matrix& x);
 
   Device* device_;
   std::vector<Allocation> allocations_;
   std::unique_ptr<Queue> queue_;
-  Matrix a_;
-  Matrix b_;
-  Matrix c_;
+  Mirrored a_;
+  Mirrored b_;
+  Mirrored c_;
   Product vendor_product_;
 };
 

@@ -20,6 +20,32 @@ def test_every_type_and_transposition(request, machine):
         assert error == 0 if row["type"] == "int8" else 0.01 < error < 2
 
 
+@pytest.mark.parametrize("memory", ["pageable", "pinned"])
+def test_host_operands(simulated, memory):
+    flags = ("--operands", memory, "--offload", "always", "--type", "z,i8", "--trans", "NN,CT")
+    result = simulated.json(*BENCH, "13x11x70", *flags)
+    assert result["operands"] == memory
+    for row in result["results"]:
+        assert row["report"]["gpus"] == 1
+        assert row["report"]["staged_bytes"] >= (13 + 11) * 70
+        assert all(row[side]["rms_error"] < 2 and row[side]["first_seconds"] > 0 for side in ("anygemm", "vendor"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "place"),
+    [("", "the CPU"), ("--offload always", "1 GPU"), ("--offload always --devices gpu:1,2", "2 GPUs")],
+)
+def test_table_shows_first_calls_and_where_the_product_ran(simulated, flags, place):
+    table = simulated.text(*BENCH, "16", "-t", "d", "--operands", "pageable", *flags.split())
+    assert "first call" in table
+    assert place in table.splitlines()[-1]
+
+
+@pytest.mark.parametrize(("machine", "seconds"), [("anygemm", 0.4), ("simulated", 1)])
+def test_default_turn(request, machine, seconds):
+    assert request.getfixturevalue(machine).json("bench", "8", "-t", "d", "--rounds", "1")["seconds"] == seconds
+
+
 def test_rates_count_eight_operations_for_complex(anygemm):
     real, complex_ = anygemm.json(*BENCH, "10x20x30")["results"]
     for row, operations in [(real, 2 * 6000), (complex_, 8 * 6000)]:

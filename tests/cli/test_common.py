@@ -27,10 +27,13 @@ def test_help_and_manual_cover_each_command(anygemm, command):
 def test_flags_beat_the_environment_on_either_side_of_the_command(anygemm):
     program = anygemm.with_environment(ANYGEMM_ROUTE="vendor")
     explain = ("explain", "64", "--card", "H100")
-    assert program.json(*explain)["route"] == "vendor"
-    assert program.json("--route", "residue", *explain)["route"] == "residue"
-    assert program.json(*explain, "--route", "residue")["route"] == "residue"
-    assert json.loads(program.text("--json", *explain))["route"] == "vendor"
+    for arguments, route in [
+        ((*explain, "--json"), "vendor"),
+        (("--json", *explain), "vendor"),
+        (("--route", "residue", *explain, "--json"), "residue"),
+        ((*explain, "--route", "residue", "--json"), "residue"),
+    ]:
+        assert json.loads(program.text(*arguments))["shares"][0]["route"] == route
 
 
 @pytest.mark.parametrize(
@@ -51,7 +54,12 @@ def test_flags_beat_the_environment_on_either_side_of_the_command(anygemm):
         ("bench --seconds nan", "from 0 to"),
         ("explain 10000000 --batch 1000", "2^48"),
         ("explain 8 --card H9", "H200"),
-        ("explain 8 --host D", "ABC"),
+        ("explain 8 --gpus 2", "--card"),
+        ("explain 8 --card H100 --gpus 0", "from 1 to"),
+        ("explain 8 --operands host", "device, pageable, pinned, managed"),
+        ("explain 8 --operands pinned,device", "one each for A, B and C"),
+        ("bench --operands managed", "device, pageable, pinned"),
+        ("devices --offload sometimes", "auto, always, never"),
         ("devices --route fast", "residue"),
         ("devices --int8 mine", "vendor"),
         ("devices --memory lots", "--memory"),

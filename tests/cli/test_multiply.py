@@ -117,6 +117,17 @@ def test_mismatches_name_the_files_and_shapes(anygemm):
     assert "--beta" in anygemm.error(Exit.USAGE, *MULTIPLY, "-c", "b.npy")
 
 
+@pytest.mark.parametrize(
+    ("flags", "gpus", "place"),
+    [("", 0, "the CPU"), ("--offload always", 1, "1 GPU"), ("--offload always --devices all", 3, "3 GPUs")],
+)
+def test_says_where_the_product_ran(simulated, flags, gpus, place):
+    a, b = whole_numbers(9, 7), whole_numbers(7, 8)
+    assert_array_equal(simulated.multiply(a, b, *flags.split()), a @ b)
+    assert simulated.json(*MULTIPLY, *flags.split())["report"]["gpus"] == gpus
+    assert f" on {place};" in simulated.text(*MULTIPLY, *flags.split())
+
+
 def test_residue_route_from_mapped_files(simulated):
     a, b = whole_numbers(40, 300) + 9, whole_numbers(300, 30) + 9
     assert_array_equal(simulated.multiply(a, b, "--route", "residue"), a @ b)

@@ -78,7 +78,7 @@ def test_no_room(anygemm):
 
 def test_failed_product_leaves_nothing(simulated):
     before = folder()
-    simulated.error(Exit.OUT_OF_MEMORY, *MULTIPLY, "--memory", "0")
+    simulated.error(Exit.OUT_OF_MEMORY, *MULTIPLY, "--memory", "0", "--offload", "always")
     assert folder() == before
 
 
