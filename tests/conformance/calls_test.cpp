@@ -1,25 +1,20 @@
 // How a call behaves towards its caller: errors, threads, forks, floating-point state and progress.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cfenv>
-#include <cstdio>
 #include <functional>
 #include <limits>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "support/child.hpp"
 #include "support/parallel.hpp"
 #include "support/placed_product.hpp"
 #include "support/testbed.hpp"
 
 namespace anygemm::test {
 namespace {
-
-constexpr Route kRoutes[] = {Route::vendor, Route::residue};
 
 struct Operands {
   Matrix a;
@@ -109,11 +104,7 @@ TEST(Fork, LeavesTheChildTheCpu) {
   const Route route = best.device().is_cpu() ? Route::vendor : Route::residue;
   expect_exact(best, exact, route);
 
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  ASSERT_GE(child, 0);
-  if (child == 0) {
-    alarm(120);  // A hang becomes a failure.
+  const auto in_child = [&] {
     for (const Context& context : {best, Context("auto")}) {
       EXPECT_TRUE(context.device().is_cpu());
       expect_exact(context, exact, Route::vendor);
@@ -124,13 +115,9 @@ TEST(Fork, LeavesTheChildTheCpu) {
       EXPECT_TRUE(placed.is_untouched());
       EXPECT_EQ(status_of([] { context_with(); }), Status::no_device);
     }
-    std::fflush(nullptr);
-    _exit(HasFailure() ? 1 : 0);
-  }
+  };
+  EXPECT_TRUE(passes_in_child(in_child));
   expect_exact(best, exact, route);
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
 }
 
 TEST(FloatingPointState, IsTheCallersAfterACall) {

@@ -22,7 +22,7 @@ class Layouts : public testing::TestWithParam<Variant> {
  public:
   static std::vector<Variant> all() {
     std::vector<Variant> variants;
-    for (const Type type : {Type::f32, Type::f64, Type::c64, Type::c128, Type::f16, Type::bf16, Type::i8}) {
+    for (const Type type : kInputTypes) {
       variants.push_back({type});
       if (type != Type::f64 && type != Type::c128) continue;
       variants.push_back({type, Route::residue, Int8Kernel::automatic});
@@ -59,13 +59,6 @@ class Layouts : public testing::TestWithParam<Variant> {
 };
 
 constexpr Extent kOdd{19, 13, 45, 1};
-
-/// Bit 0 of `form` transposes and bit 1 conjugates.
-Layout in_form(int form, Layout layout = {}) {
-  layout.row_major = (form & 1) != 0;
-  layout.conjugated = (form & 2) != 0;
-  return layout;
-}
 
 TEST_P(Layouts, EveryOrientationAndConjugation) {
   Case spec = sized(kOdd);

@@ -12,10 +12,6 @@
 namespace anygemm::test {
 namespace {
 
-constexpr Index kKiB = 1024;
-constexpr Index kMiB = 1024 * kKiB;
-constexpr std::array kRoutes = {Route::vendor, Route::residue};
-
 /// Runs all 64 placements by default and with residues. Consecutive products differ, so that stale data shows.
 void check_placements(const Extent& size, int rounds) {
   constexpr int kSets = 3;
@@ -28,9 +24,7 @@ void check_placements(const Extent& size, int rounds) {
     }
     for (int i = 0; i < 2 * 64; ++i) {
       ExactProduct& exact = sets[i % kSets];
-      exact.spec.a.memory = kMemories[i / 16 % 4];
-      exact.spec.b.memory = kMemories[i / 4 % 4];
-      exact.spec.c.memory = kMemories[i % 4];
+      exact.spec = in_placement(i, exact.spec);
       const Report report = expect_exact(contexts[i / 64], exact, route_taken(kRoutes[i / 64]));
       EXPECT_EQ(report.refused_entries, 0);
       EXPECT_EQ(report.staged_bytes > 0, target() != Target::cpu && i % 64 != 0) << describe(exact.spec);
@@ -41,8 +35,8 @@ void check_placements(const Extent& size, int rounds) {
 TEST(Placements, SmallAndDeep) { check_placements({8, 32, 3375, 1}, on_gpu() ? 20 : 1); }
 
 TEST(Placements, Large) {
-  // Under 4 MiB an operand, since managed memory is slow to come by.
-  check_placements(on_gpu() ? Extent{640, 576, 704, 1} : Extent{131, 30, 70, 1}, on_gpu() ? 20 : 1);
+  // Under 2 MiB an operand, since managed memory is slow to come by.
+  check_placements(on_gpu() ? Extent{448, 384, 512, 1} : Extent{131, 30, 70, 1}, on_gpu() ? 20 : 1);
 }
 
 TEST(AcceleratorMemory, TheCpuStagesOperandsThatLieOnAGpu) {

@@ -7,6 +7,7 @@
 #include "engine/engine.hpp"
 #include "support/parallel.hpp"
 #include "support/placed_product.hpp"
+#include "support/sabotage.hpp"
 #include "support/testbed.hpp"
 
 namespace anygemm::test {
@@ -65,14 +66,23 @@ TEST(Simulator, PoisonsFreshMemory) {
   EXPECT_NE(value, value);
 }
 
-TEST(Simulator, ExposesADroppedFinish) {
-  const ExactProduct exact(in_memory(Memory::pageable, kResident));
-  const PlacedProduct placed(exact);
-  simulator().sabotage(Operation::finish, 1);
-  placed.run(context_with());
-  EXPECT_FALSE(placed.is_right());
-  simulator().drain();
-  EXPECT_TRUE(placed.is_right());
+TEST(Simulator, RunsASideQueueOnlyWhenSomethingWaitsForIt) {
+  const double one = 1;
+  const auto side = home_device().open_side_queue();
+  const std::vector<std::function<void(const Event&)>> ways_to_wait = {
+      [&](const Event&) { side->finish(); }, [](const Event& event) { event.finish(); },
+      [](const Event&) { home_device().finish_all(); }};
+  for (const auto& wait_for : ways_to_wait) {
+    double copied = 0;
+    side->copy({&copied, &one, sizeof one});
+    const auto event = side->record();
+    simulator().sabotage(Operation::finish, 1);
+    wait_for(*event);
+    EXPECT_EQ(copied, 0);
+    wait_for(*event);
+    EXPECT_EQ(copied, 1);
+    EXPECT_TRUE(event->reached());
+  }
 }
 
 /// Whether the workspaces of two calls on two streams were ever live together.
@@ -97,41 +107,6 @@ TEST(Simulator, ExposesADroppedWait) {
     exposed += workspaces_overlap(seed, true) ? 1 : 0;
   }
   EXPECT_GT(exposed, 0);
-}
-
-void check_failure(const Context& context, const ExactProduct& exact, Operation operation, Index nth) {
-  SCOPED_TRACE(testing::Message() << "operation " << static_cast<int>(operation) << ", number " << nth);
-  {
-    const PlacedProduct placed(exact);
-    simulator().reset(nth);
-    simulator().sabotage(operation, nth);
-    const auto error = error_of([&] { placed.run(context); });
-    EXPECT_GE(simulator().count(operation), nth);
-    if (!error) {
-      EXPECT_TRUE(placed.is_right());
-    } else if (error->status() != Status::device_failure) {
-      EXPECT_EQ(error->status(), Status::out_of_memory);
-      EXPECT_TRUE(placed.is_untouched());
-    } else {
-      EXPECT_PRED_FORMAT2(testing::IsSubstring, "gemm", error->what());
-    }
-  }
-  // Work that outlived the call would now touch freed operands.
-  simulator().drain();
-  EXPECT_EQ(simulator().usage(home()).live_bytes, 0);
-}
-
-void fail_every_step(const Context& context, const Case& spec, Route route) {
-  const ExactProduct exact(spec);
-  for (const Operation operation : {Operation::acquire, Operation::copy, Operation::launch}) {
-    const PlacedProduct placed(exact);
-    simulator().reset(0);
-    EXPECT_EQ(placed.run(context).route, route);
-    const Index steps = simulator().count(operation);
-    EXPECT_TRUE(placed.is_right());
-    for (Index nth = 1; nth <= steps; ++nth) check_failure(context, exact, operation, nth);
-  }
-  expect_exact(context, exact, route);
 }
 
 TEST(SimulatorFailures, OfEveryStepOnTheVendorsRoute) {

@@ -7,11 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "support/parallel.hpp"
@@ -21,8 +24,6 @@
 namespace anygemm::test {
 namespace {
 
-constexpr Index kMiB = Index{1} << 20;
-constexpr std::array kRoutes = {Route::vendor, Route::residue};
 constexpr Case kResident{.size = {300, 260, 200, 1}, .alpha = 2, .beta = 3};
 /// Its A must be rewritten for cuBLAS, which takes workspace.
 constexpr Case kPacked{.type = Type::c128, .size = {300, 260, 200, 1}, .beta = 3, .a = {.conjugated = true}};
@@ -91,6 +92,68 @@ TEST_F(Cuda, PoolMemoryIsDeviceMemory) {
     EXPECT_EQ(report.route, route);
     EXPECT_EQ(report.staged_bytes, 0);
   }
+}
+
+/// Pins some pages of `image`'s copy at `base`: its first, two adjacent ranges in the middle, and its last.
+void pin_parts(std::byte* base, const Image& image, std::vector<Allocation>& pinned) {
+  const Index page = sysconf(_SC_PAGESIZE);
+  const Index pages = ceil_div(std::ssize(image.bytes), page);
+  for (const Index first : {Index{0}, pages / 2, pages / 2 + 4, pages - 4}) {
+    check(cudaHostRegister(base + first * page, 4 * page, cudaHostRegisterDefault));
+    pinned.emplace_back(base + first * page, cudaHostUnregister);
+  }
+}
+
+TEST_F(Cuda, AHostArrayMayBePinnedInParts) {
+  const ExactProduct exact(Case{.size = {700, 600, 500, 1}, .beta = 3});
+  const Index page = sysconf(_SC_PAGESIZE);
+  for (const bool in_region : {false, true}) {
+    std::vector<Allocation> arrays;
+    std::vector<Allocation> pinned;
+    std::vector<Matrix> x;
+    for (const Image* image : {&exact.a, &exact.b, &exact.c}) {
+      arrays.emplace_back(std::aligned_alloc(page, round_up(std::ssize(image->bytes), page)), std::free);
+      auto* base = static_cast<std::byte*>(arrays.back().get());
+      std::ranges::copy(image->bytes, base);
+      pin_parts(base, *image, pinned);
+      x.push_back(image->at(base));
+    }
+    const std::vector<Clause> clauses = {{Access::in, x[0]}, {Access::in, x[1]}, {Access::inout, x[2]}};
+    Region region(context_with(), in_region ? clauses : std::vector<Clause>());
+    EXPECT_EQ(gemm(context_with(), 1, x[0], x[1], 3, x[2]).gpus, 1);
+    region.finish();
+    EXPECT_TRUE(holds(static_cast<std::byte*>(arrays[2].get()), exact.result));
+  }
+}
+
+TEST_F(Cuda, ARegionEndsAfterTheApplicationsOwnWork) {
+  std::vector<double> x(1000, 1.0);
+  const auto view = col_major(x.data(), 50, 20);
+  Region region(context_with(), inout(view));
+  stall(stream_);
+  check(cudaMemsetAsync(device_view(view).data(), 0, 50 * sizeof(double), stream_));
+  region.finish();
+  EXPECT_EQ(std::count(x.begin(), x.begin() + 50, 0.0), 50);
+  EXPECT_EQ(std::count(x.begin() + 50, x.end(), 1.0), 950);
+}
+
+TEST_F(Cuda, ADeviceCallbackFillsOnItsStreamWithItsDeviceCurrent) {
+  const ExactProduct exact(kResident);
+  const PlacedProduct placed(exact);
+  const Matrix a = placed.a();
+  bool stalled = false;
+  const auto late_a = generated_on_device<double>(a.rows, a.cols, [&](const Panel<double>& panel) {
+    int current = -1;
+    check(cudaGetDevice(&current));
+    EXPECT_EQ(current, panel.device);
+    auto* const stream = static_cast<cudaStream_t>(panel.stream);
+    if (!std::exchange(stalled, true)) stall(stream);
+    check(cudaMemcpy2DAsync(panel.data, panel.ld * sizeof(double), a.block(panel.row, panel.col, 1, 1).data,
+                            a.ld * sizeof(double), panel.rows * sizeof(double), panel.cols, cudaMemcpyDeviceToDevice,
+                            stream));
+  });
+  gemm(context_with(), kResident.alpha, late_a.operand(), placed.b(), kResident.beta, placed.c());
+  EXPECT_TRUE(placed.is_right());
 }
 
 /// The operands arrive late on `stream`, and later work on it takes the result away.

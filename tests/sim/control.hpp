@@ -34,7 +34,7 @@ class Control {
   /// How often `operation` was asked for since `reset`.
   virtual Index count(Operation operation) = 0;
   /// The `nth` such operation from now, counting from 1, goes wrong: an acquire finds no room, an allocation, a copy or
-  /// a launch throws, and a wait or a finish quietly does nothing.
+  /// a launch throws, and a wait or a finish quietly does nothing. 0 calls it off.
   virtual void sabotage(Operation operation, Index nth) = 0;
 
   virtual void set_free_bytes(int device, Index bytes) = 0;

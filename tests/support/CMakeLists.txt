@@ -1,4 +1,4 @@
-add_library(test_support STATIC buffer.cpp exact_product.cpp placed_product.cpp testbed.cpp)
+add_library(test_support STATIC buffer.cpp exact_product.cpp image.cpp placed_product.cpp sabotage.cpp testbed.cpp)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_support PUBLIC anygemm anygemm_core GTest::gtest Threads::Threads ${CMAKE_DL_LIBS})
 

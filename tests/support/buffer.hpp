@@ -7,6 +7,8 @@
 
 namespace anygemm::test {
 
+inline constexpr Index kKiB = 1024;
+inline constexpr Index kMiB = 1024 * kKiB;
 inline constexpr std::array kMemories = {Memory::device, Memory::managed, Memory::pinned, Memory::pageable};
 
 const char* name_of(Memory memory);
@@ -22,6 +24,7 @@ class Buffer {
   ~Buffer();
 
   [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(allocation_.get()); }
+  [[nodiscard]] Memory memory() const { return memory_; }
   [[nodiscard]] Index bytes() const { return bytes_; }
 
   /// The CPU itself reads and writes all memory that it can reach, as an application would. Both wait.

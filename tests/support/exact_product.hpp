@@ -1,32 +1,12 @@
 // Products of small integers, which every route must get exactly.
 #pragma once
 
-#include <gtest/gtest.h>
-
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
-#include "core/device.hpp"
+#include "support/image.hpp"
 
 namespace anygemm::test {
-
-enum class Batching {
-  strided,      ///< One member after another.
-  interleaved,  ///< The members are blocks of one taller matrix.
-  single,       ///< One matrix serves the whole batch. Inputs only.
-  repeated,     ///< The same, as a batch with a stride of 0.
-};
-
-struct Layout {
-  Memory memory = Memory::device;
-  bool row_major = false;
-  bool conjugated = false;
-  Index padding = 0;       ///< Elements between runs, and again between members.
-  Index misalignment = 0;  ///< In bytes.
-  Batching batching = Batching::strided;
-};
 
 /// With a zero alpha, A and B hold NaN; with a zero beta, C does.
 struct Case {
@@ -43,25 +23,14 @@ struct Case {
 
 /// `spec` with all operands in `memory`.
 Case in_memory(Memory memory, Case spec);
+/// `spec` in one of the 64 mixes of memories; 0 is all on the device.
+Case in_placement(Index placement, Case spec);
 
 std::string describe(const Case& spec);
 
-/// The bytes of a matrix, with guard values before and between its runs.
-struct Image {
-  Matrix shape;
-  Index offset = 0;
-  std::vector<std::byte> bytes;
-
-  /// The matrix in a copy of `bytes` at `base`.
-  [[nodiscard]] Matrix at(std::byte* base) const {
-    Matrix matrix = shape;
-    matrix.data = base + offset;
-    return matrix;
-  }
-};
-
 struct ExactProduct {
-  explicit ExactProduct(const Case& wanted);
+  /// `a_values` replaces the random A; they must be integers whose parts are below 4096.
+  explicit ExactProduct(const Case& wanted, const Values& a_values = {});
 
   Case spec;
   Image a;
@@ -69,8 +38,5 @@ struct ExactProduct {
   Image c;
   Image result;
 };
-
-/// Whether `actual` holds the bytes of `expected`, guards included, but for the signs of zeros.
-testing::AssertionResult holds(const std::byte* actual, const Image& expected);
 
 }  // namespace anygemm::test

@@ -1,17 +1,18 @@
 #include "support/placed_product.hpp"
 
 #include <iterator>
+#include <optional>
 
 #include "core/storage.hpp"
 #include "engine/engine.hpp"
 
 namespace anygemm::test {
 
-PlacedProduct::PlacedProduct(const ExactProduct& exact, Device* owner)
+PlacedProduct::PlacedProduct(const ExactProduct& exact)
     : exact_(&exact),
-      a_(exact.spec.a.memory, std::ssize(exact.a.bytes), owner),
-      b_(exact.spec.b.memory, std::ssize(exact.b.bytes), owner),
-      c_(exact.spec.c.memory, std::ssize(exact.c.bytes), owner) {
+      a_(exact.spec.a.memory, std::ssize(exact.a.bytes), exact.spec.a.owner),
+      b_(exact.spec.b.memory, std::ssize(exact.b.bytes), exact.spec.b.owner),
+      c_(exact.spec.c.memory, std::ssize(exact.c.bytes), exact.spec.c.owner) {
   a_.write(exact.a.bytes.data());
   b_.write(exact.b.bytes.data());
   c_.write(exact.c.bytes.data());
@@ -29,9 +30,9 @@ void PlacedProduct::become(const PlacedProduct& source, Queue& queue) {
 }
 
 testing::AssertionResult PlacedProduct::c_holds(const Image& expected) const {
-  const Buffer host(Memory::pageable, c_.bytes());
-  c_.read(host.data(), 0, c_.bytes());
-  testing::AssertionResult result = holds(host.data(), expected);
+  std::optional<Buffer> fetched;
+  if (c_.memory() == Memory::device) c_.read(fetched.emplace(Memory::pageable, c_.bytes()).data(), 0, c_.bytes());
+  testing::AssertionResult result = holds(fetched ? fetched->data() : c_.data(), expected);
   return result ? result : result << " in " << describe(exact_->spec);
 }
 

@@ -11,7 +11,7 @@ namespace anygemm::test {
 /// The operands of an `ExactProduct`, which must outlive this, in the memory that its case names.
 class PlacedProduct {
  public:
-  explicit PlacedProduct(const ExactProduct& exact, Device* owner = nullptr);
+  explicit PlacedProduct(const ExactProduct& exact);
 
   [[nodiscard]] Matrix a() const { return exact_->a.at(a_.data()); }
   [[nodiscard]] Matrix b() const { return exact_->b.at(b_.data()); }

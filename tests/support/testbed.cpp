@@ -1,6 +1,7 @@
 #include "support/testbed.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -30,11 +31,12 @@ class SimulatorAudit final : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo& test) override { simulator().reset(test.line()); }
 
   void OnTestEnd(const testing::TestInfo& /*test*/) override {
-    simulator().drain();
+    simulator().reset(0);
     for (const std::string& violation : simulator().take_violations()) ADD_FAILURE() << violation;
     for (const DeviceInfo& device : inventory().devices) {
       if (device.is_cpu()) continue;
       EXPECT_EQ(simulator().usage(device.index).live_bytes, 0) << "workspace leaked on device " << device.index;
+      EXPECT_EQ(gpu_at(device.index).available_bytes(), device.memory_bytes) << "leak on device " << device.index;
     }
   }
 };
@@ -82,6 +84,24 @@ Context context_with(Options options) {
 Device& home_device() {
   static const Context context = context_with();
   return context.engine().device();
+}
+
+Device& gpu_at(int index) {
+  static const std::vector<Context> contexts = [] {
+    std::vector<Context> all;
+    for (const DeviceInfo& info : inventory().devices) {
+      if (!info.is_cpu()) all.emplace_back(fmt::format("gpu:{}", info.index));
+    }
+    return all;
+  }();
+  return contexts.at(index).engine().device();
+}
+
+std::vector<std::string> device_lists() {
+  if (on_cpu()) return {};
+  const int home = home_device().info().index;
+  if (on_gpu()) return {fmt::format("gpu:{0},{0}", home), fmt::format("gpu:{0},{0},{0}", home)};
+  return {"gpu:1,2", "gpu:2,0,1", "gpu:1,1"};
 }
 
 sim::Control& simulator() {
