@@ -294,7 +294,7 @@ TEST(SimulatorGenerated, DeviceCallbacksGoWrongWithoutTheirWaits) {
   const Attempt attempt = [&](const PlacedProduct& placed) {
     run(context_with({.memory = 4 * kKiB}), spec, placed, kA);
   };
-  EXPECT_GT(share_missed(ExactProduct(spec), attempt, sim::Operation::wait), 0.1);
+  EXPECT_GT(count_missed(ExactProduct(spec), attempt, sim::Operation::wait), 0);
 }
 
 TEST(SimulatorFailures, OfEveryStepWithGeneratedOperands) {

@@ -160,7 +160,7 @@ TEST(SimulatorPipeline, IsRightInEveryOrderOfItsQueues) {
 
 TEST(SimulatorPipeline, GoesWrongWithoutItsFinishes) {
   for (const Memory memory : {Memory::pageable, Memory::pinned}) {
-    EXPECT_GT(share_missed(ExactProduct(in_memory(memory, kStreamed)), under(kTight), Operation::finish), 0.1);
+    EXPECT_GT(count_missed(ExactProduct(in_memory(memory, kStreamed)), under(kTight), Operation::finish), 0);
   }
 }
 

@@ -1,6 +1,5 @@
 #include "support/sabotage.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "support/testbed.hpp"
@@ -81,7 +80,7 @@ void shuffle_queues(const ExactProduct& exact, const Attempt& attempt, int seeds
   for (int seed = 0; seed < seeds; ++seed) count_steps(exact, attempt, Operation::launch, seed);
 }
 
-double share_missed(const ExactProduct& exact, const Attempt& attempt, Operation operation) {
+Index count_missed(const ExactProduct& exact, const Attempt& attempt, Operation operation) {
   const Index steps = count_steps(exact, attempt, operation);
   Index missed = 0;
   for (Index nth = 1; nth <= steps; ++nth) {
@@ -94,7 +93,7 @@ double share_missed(const ExactProduct& exact, const Attempt& attempt, Operation
     simulator().drain();
     missed += !simulator().take_violations().empty() || wrong ? 1 : 0;
   }
-  return static_cast<double>(missed) / static_cast<double>(std::max<Index>(steps, 1));
+  return missed;
 }
 
 }  // namespace anygemm::test

@@ -23,7 +23,7 @@ void fail_every_step(const Context& context, const Case& spec, Route route);
 /// Expects the right C under many orders of the queued work.
 void shuffle_queues(const ExactProduct& exact, const Attempt& attempt, int seeds = 24);
 
-/// Drops each wait or finish in turn. Returns the share of them whose loss showed, as a wrong C or a violation.
-double share_missed(const ExactProduct& exact, const Attempt& attempt, sim::Operation operation);
+/// Drops each wait or finish in turn. Returns how many of the losses showed, as a wrong C or a violation.
+Index count_missed(const ExactProduct& exact, const Attempt& attempt, sim::Operation operation);
 
 }  // namespace anygemm::test

@@ -29,7 +29,7 @@ Matrix any_layout() {
 }
 
 /// The offset of each byte of each entry.
-std::vector<Index> bytes_of(const Matrix& x) {
+std::vector<Index> addresses_of(const Matrix& x) {
   std::vector<Index> bytes;
   for (Index p = 0; p < x.batch; ++p) {
     for (Index entry = 0; entry < x.rows * x.cols; ++entry) {
@@ -45,9 +45,9 @@ RC_GTEST_PROP(Overlap, MatchesBruteForceAtEveryDistance, ()) {
   Matrix y = any_layout();
   if (pick(0, 2) == 0) y.ld = std::max(x.ld, run_length(y));
   const Index reach = span_bytes(x) + span_bytes(y);
-  const std::vector<Index> in_y = bytes_of(y);
+  const std::vector<Index> in_y = addresses_of(y);
   std::vector<char> expected(2 * reach + 1);
-  for (const Index i : bytes_of(x)) {
+  for (const Index i : addresses_of(x)) {
     for (const Index j : in_y) expected[reach + i - j] = 1;
   }
   std::vector<char> found;
@@ -60,7 +60,7 @@ RC_GTEST_PROP(Overlap, MatchesBruteForceAtEveryDistance, ()) {
 
 RC_GTEST_PROP(Overlap, AmongMembersMatchesBruteForce, ()) {
   const Matrix x = any_layout();
-  std::vector<Index> bytes = bytes_of(x);
+  std::vector<Index> bytes = addresses_of(x);
   std::ranges::sort(bytes);
   RC_ASSERT(members_share_memory(x) == (std::ranges::adjacent_find(bytes) != bytes.end()));
 }
@@ -230,7 +230,7 @@ void multiply(const Product& product) {
     return *static_cast<Scalar*>(x.members(p, 1).block(i, j, 1, 1).data);
   };
   const auto seen = [](const Matrix& x, Scalar value) { return x.conjugated ? std::conj(value) : value; };
-  const auto& [alpha, a, b, beta, c] = product;
+  const auto& [alpha, a, b, beta, c, a_generator, b_generator] = product;
   for (Index p = 0; p < c.batch; ++p) {
     for (Index i = 0; i < c.rows; ++i) {
       for (Index j = 0; j < c.cols; ++j) {
