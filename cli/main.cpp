@@ -21,6 +21,7 @@ Exit exit_of(Status status) {
     case Status::invalid_setting: return Exit::usage;
     case Status::no_device: return Exit::no_device;
     case Status::out_of_memory: return Exit::out_of_memory;
+    case Status::wrong_result: return Exit::wrong_result;
     case Status::device_failure: return Exit::device_failure;
     case Status::callback_failed:
     case Status::not_present: break;

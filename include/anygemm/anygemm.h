@@ -14,7 +14,7 @@ extern "C" {
 
 /* Enumerations travel as int32_t, so that their size is fixed and a wrong value can be reported. */
 
-/** C is untouched after any failure but DEVICE_FAILURE, CALLBACK_FAILED and INTERNAL_ERROR. */
+/** C is untouched after any failure but DEVICE_FAILURE, CALLBACK_FAILED, WRONG_RESULT and INTERNAL_ERROR. */
 typedef int32_t anygemm_status;
 enum {
   ANYGEMM_SUCCESS = 0,
@@ -25,6 +25,7 @@ enum {
   ANYGEMM_DEVICE_FAILURE = 5,  /**< The driver or the vendor's library reported an error. */
   ANYGEMM_CALLBACK_FAILED = 6, /**< A generator's callback returned non-zero. */
   ANYGEMM_NOT_PRESENT = 7,     /**< An array is in no open region, or only partly. */
+  ANYGEMM_WRONG_RESULT = 8,    /**< The check that ANYGEMM_VERIFY asks for failed. */
   ANYGEMM_INTERNAL_ERROR = 100
 };
 
@@ -48,6 +49,21 @@ enum { ANYGEMM_ROW_MAJOR = 101, ANYGEMM_COL_MAJOR = 102 };
 /** The values are those of CBLAS. */
 typedef int32_t anygemm_op;
 enum { ANYGEMM_NO_TRANS = 111, ANYGEMM_TRANS = 112, ANYGEMM_CONJ_TRANS = 113, ANYGEMM_CONJ_NO_TRANS = 114 };
+
+/** The values are those of CBLAS. A triangle is that of the matrix as it is stored, before its op. */
+typedef int32_t anygemm_triangle;
+enum { ANYGEMM_UPPER = 121, ANYGEMM_LOWER = 122 };
+typedef int32_t anygemm_diagonal;
+enum { ANYGEMM_NON_UNIT = 131, ANYGEMM_UNIT = 132 };
+typedef int32_t anygemm_side;
+enum { ANYGEMM_LEFT = 141, ANYGEMM_RIGHT = 142 };
+
+/** Memory from a stream-ordered pool counts as DEVICE. */
+typedef int32_t anygemm_memory;
+enum { ANYGEMM_PAGEABLE = 1, ANYGEMM_PINNED = 2, ANYGEMM_MANAGED = 3, ANYGEMM_DEVICE = 4 };
+
+typedef int32_t anygemm_verify;
+enum { ANYGEMM_VERIFY_UNSET = 0, ANYGEMM_VERIFY_OFF = 1, ANYGEMM_VERIFY_ON = 2 };
 
 /** How double and complex double products are computed on a GPU. */
 typedef int32_t anygemm_route;
@@ -79,6 +95,7 @@ typedef struct anygemm_options {
   anygemm_route route;
   anygemm_int8_kernel int8_kernel;
   anygemm_offload offload;
+  anygemm_verify verify;
 } anygemm_options;
 
 /** The CPU leaves the GPU fields empty or zero. No string is null. */
@@ -152,7 +169,13 @@ typedef struct anygemm_report {
   int64_t refused_entries; /**< Entries of C that the certificate sent to native arithmetic, a block of k. */
   int64_t workspace_bytes; /**< The most on one device. */
   int64_t staged_bytes;    /**< Copied between the operands and the workspace, both ways. */
+  const char* reason;      /**< Why this device and route, in words. It never expires. */
 } anygemm_report;
+
+typedef struct anygemm_location {
+  anygemm_memory memory;
+  int32_t device; /**< The owner's index, for MANAGED and DEVICE. */
+} anygemm_location;
 
 typedef struct anygemm_clause {
   anygemm_access access;
@@ -186,6 +209,9 @@ ANYGEMM_API anygemm_status anygemm_list_devices(anygemm_device_info* devices, in
 /** The bytes of matrices that this process has had anygemm copy to, from and between GPUs. */
 ANYGEMM_API int64_t anygemm_bytes_moved(void);
 
+/** Where a call would find `x`: on the device if a region holds it there. It never starts a GPU's driver. */
+ANYGEMM_API anygemm_status anygemm_locate(const anygemm_matrix* x, anygemm_location* location);
+
 /* Products. Each matrix stands for its op. `call` and `report` may be null, here and below. */
 
 /** C = alpha A B + beta C. A or B may be a single matrix where C is a batch. */
@@ -198,6 +224,30 @@ ANYGEMM_API anygemm_status anygemm_gemm_kron(const anygemm_context* context, any
                                              const anygemm_matrix* v, const anygemm_matrix* p, const anygemm_matrix* b,
                                              anygemm_scalar beta, const anygemm_matrix* c,
                                              const anygemm_call_options* call, anygemm_report* report);
+
+/* Level 3, for the four types of the BLAS and without batches. Only the named triangle is read or written. */
+
+/** One triangle of C = alpha A B + beta C. */
+ANYGEMM_API anygemm_status anygemm_gemmt(const anygemm_context* context, anygemm_triangle triangle,
+                                         anygemm_scalar alpha, const anygemm_matrix* a, const anygemm_matrix* b,
+                                         anygemm_scalar beta, const anygemm_matrix* c, const anygemm_call_options* call,
+                                         anygemm_report* report);
+
+/** One triangle of C = alpha A A^T + beta C. */
+ANYGEMM_API anygemm_status anygemm_syrk(const anygemm_context* context, anygemm_triangle triangle, anygemm_scalar alpha,
+                                        const anygemm_matrix* a, anygemm_scalar beta, const anygemm_matrix* c,
+                                        const anygemm_call_options* call, anygemm_report* report);
+
+/** One triangle of C = alpha A A^H + beta C, with a real diagonal. */
+ANYGEMM_API anygemm_status anygemm_herk(const anygemm_context* context, anygemm_triangle triangle, double alpha,
+                                        const anygemm_matrix* a, double beta, const anygemm_matrix* c,
+                                        const anygemm_call_options* call, anygemm_report* report);
+
+/** Overwrites B with the X that solves A X = alpha B, or on the right X A = alpha B, for a triangular A. */
+ANYGEMM_API anygemm_status anygemm_trsm(const anygemm_context* context, anygemm_side side, anygemm_triangle triangle,
+                                        anygemm_diagonal diagonal, anygemm_scalar alpha, const anygemm_matrix* a,
+                                        const anygemm_matrix* b, const anygemm_call_options* call,
+                                        anygemm_report* report);
 
 /* After the context, these take the arguments of cblas_sgemm and its kin, with 64-bit sizes. They wait for C. */
 

@@ -7,5 +7,6 @@
 #include "anygemm/gemm.hpp"         // IWYU pragma: export
 #include "anygemm/generated.hpp"    // IWYU pragma: export
 #include "anygemm/kron.hpp"         // IWYU pragma: export
+#include "anygemm/level3.hpp"       // IWYU pragma: export
 #include "anygemm/region.hpp"       // IWYU pragma: export
 #include "anygemm/view.hpp"         // IWYU pragma: export

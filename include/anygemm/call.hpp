@@ -25,6 +25,7 @@ struct Report {
   std::int64_t refused_entries = 0;  ///< Entries of C that the certificate sent to native arithmetic, a block of k.
   std::int64_t workspace_bytes = 0;  ///< The most on one device.
   std::int64_t staged_bytes = 0;     ///< Copied between the operands and the workspace, both ways.
+  const char* reason = "";           ///< Why this device and route, in words. It never expires.
 };
 
 }  // namespace anygemm

@@ -7,7 +7,7 @@
 
 namespace anygemm {
 
-/// Why a call failed. C is untouched unless the status is `device_failure` or `callback_failed`.
+/// Why a call failed. C is untouched unless the status is `device_failure`, `callback_failed` or `wrong_result`.
 enum class Status {
   invalid_argument = 1,  ///< Shapes, types, pointers or overlap.
   invalid_setting,       ///< An option or an ANYGEMM_* variable.
@@ -16,6 +16,7 @@ enum class Status {
   device_failure,        ///< The driver or the vendor's library reported an error.
   callback_failed,       ///< A generated operand's callback threw an `Error`; other exceptions pass through unchanged.
   not_present,           ///< An array is in no open region, or only partly.
+  wrong_result,          ///< The check that ANYGEMM_VERIFY asks for failed.
 };
 
 class ANYGEMM_API Error : public std::runtime_error {

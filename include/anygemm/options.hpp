@@ -33,6 +33,7 @@ struct Options {
   std::optional<Route> route = {};          ///< ANYGEMM_ROUTE
   std::optional<Int8Kernel> int8 = {};      ///< ANYGEMM_INT8
   std::optional<Offload> offload = {};      ///< ANYGEMM_OFFLOAD
+  std::optional<bool> verify = {};          ///< ANYGEMM_VERIFY: check each result with random vectors.
 };
 
 }  // namespace anygemm

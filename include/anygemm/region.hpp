@@ -8,6 +8,7 @@
 
 #include "anygemm/context.hpp"
 #include "anygemm/export.h"
+#include "anygemm/location.hpp"
 #include "anygemm/view.hpp"
 
 namespace anygemm {
@@ -80,6 +81,8 @@ ANYGEMM_API void update_host(const Matrix& x);
 /// The device's copy of any part of a held array, for the caller's own kernels. It has no gaps that the held view had,
 /// so its `ld` and stride may differ.
 ANYGEMM_API Matrix device_view(const Matrix& x);
+/// Where a call would find `x`: on the device if a region holds it there. It never starts a GPU's driver.
+ANYGEMM_API Location location_of(const Matrix& x);
 
 template <class T>
 void update_device(const View<T>& x) {

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "anygemm/call.hpp"
 #include "anygemm/context.hpp"
 #include "anygemm/error.hpp"
 #include "api/float_state.hpp"
@@ -24,6 +25,11 @@ auto enter(const Describe& describe, const Work& work) {
   } catch (const Error& error) {
     throw Error(error.status(), fmt::format("{}: {}", describe(), error.what()));
   }
+}
+
+inline Report completed(const Report& report, const CallOptions& call) {
+  if (call.progress) call.progress(1);
+  return report;
 }
 
 }  // namespace anygemm

@@ -4,16 +4,12 @@
 #include "api/entry.hpp"
 #include "core/checks.hpp"
 #include "core/storage.hpp"
+#include "core/types.hpp"
 #include "engine/engine.hpp"
 #include "engine/kron.hpp"
 
 namespace anygemm {
 namespace {
-
-Report completed(const Report& report, const CallOptions& call) {
-  if (call.progress) call.progress(1);
-  return report;
-}
 
 /// The shape of kron(v^T, P).
 Matrix checked_shape(const AnyKron& a) {
@@ -21,8 +17,7 @@ Matrix checked_shape(const AnyKron& a) {
   check_matrix(a.p, 'P');
   if (a.v.rows != 1 && a.v.cols != 1) reject("v must be one row or one column");
   if (a.v.type != a.p.type) reject("v and P must have the same type");
-  if (a.p.type == Type::i32 || output_of(a.p.type) != a.p.type)
-    reject("kron takes float, double and the complex types");
+  if (!is_blas_type(a.p.type)) reject("kron takes float, double and the complex types");
   Index cols = 0;
   if (__builtin_mul_overflow(a.p.cols, a.v.rows * a.v.cols, &cols)) reject("A has too many columns");
   return {nullptr, a.p.type, a.p.rows, cols};

@@ -8,6 +8,7 @@
 #include "core/storage.hpp"
 #include "engine/engine.hpp"
 #include "engine/regions.hpp"
+#include "engine/registry.hpp"
 
 namespace anygemm {
 namespace {
@@ -57,6 +58,14 @@ void update_device(const Matrix& x) {
 
 void update_host(const Matrix& x) {
   enter(naming("update_host", x), [&] { engine::update(checked(x), false); });
+}
+
+Location location_of(const Matrix& x) {
+  return enter(naming("location_of", x), [&] {
+    Matrix held = checked(x);
+    engine::redirect_to_copy(held, 'X');
+    return is_empty(held) ? Location{} : engine::locate(held);
+  });
 }
 
 Matrix device_view(const Matrix& x) {

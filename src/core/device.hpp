@@ -8,23 +8,15 @@
 #include <vector>
 
 #include "anygemm/device_info.hpp"
+#include "anygemm/location.hpp"
 #include "core/product.hpp"
+#include "core/triangular.hpp"
 
 namespace anygemm {
 
 namespace residue {
 class Kernels;
 }
-
-/// Memory from a stream-ordered pool counts as `device`.
-enum class Memory { pageable, pinned, managed, device };
-
-struct Location {
-  Memory memory = Memory::pageable;
-  int device = 0;  ///< The owner's index, for `device` and `managed`.
-
-  [[nodiscard]] bool on_host() const { return memory == Memory::pageable || memory == Memory::pinned; }
-};
 
 /// `runs` runs of `bytes` bytes each, between memory of any kinds. Bytes between the runs are not touched.
 struct Copy {
@@ -63,6 +55,13 @@ class Queue {
   /// The vendor's GEMM, for m, n, k and batch of at least 1. On a GPU, a conjugated operand is row-major, and int8
   /// operands run along k, with k, `ld`, stride and address multiples of `kInt8Alignment`.
   virtual void gemm(const Product& product) = 0;
+
+  /// The vendor's syrk or herk, for an update that `is_rank_update`, with sizes of at least 1.
+  virtual void rank_update(const Update& update) = 0;
+  /// The vendor's trsm, for sizes of at least 1. A conjugated A is row-major.
+  virtual void solve(const Solve& solve) = 0;
+  /// Copies a triangle between column-major matrices.
+  virtual void copy_triangle(const AnyTriangle& x, const Matrix& to) = 0;
 
   /// `c = alpha x + beta c` for a column-major `c` of the shape, type and batch of `x`.
   /// A zero alpha does not read `x`, a zero beta does not read `c`, and alpha = 1 with beta = 0 copies bits.

@@ -52,7 +52,7 @@ Product normal_form(Product p) {
 
 }  // namespace
 
-Product make_product(Scalar alpha, const Operand& left, const Operand& right, Scalar beta, const Matrix& c) {
+Product make_shaped_product(Scalar alpha, const Operand& left, const Operand& right, Scalar beta, const Matrix& c) {
   const Matrix a = matrix_of(left, 'A');
   const Matrix b = matrix_of(right, 'B');
   check_matrix(a, 'A');
@@ -60,16 +60,18 @@ Product make_product(Scalar alpha, const Operand& left, const Operand& right, Sc
   check_matrix(c, 'C');
   check_types(a.type, b.type, c.type);
   check_shapes(a, b, c);
-  alpha = rounded_to(c.type, alpha, "alpha");
-  beta = rounded_to(c.type, beta, "beta");
-  if (!is_empty(c)) {
-    check_output_memory(c);
-    if (alpha != 0.0 && a.cols > 0) {
-      if (left.generator == nullptr) check_input_memory(a, 'A', c);
-      if (right.generator == nullptr) check_input_memory(b, 'B', c);
-    }
-  }
-  return normal_form({alpha, a, b, beta, c, left.generator, right.generator});
+  return normal_form(
+      {rounded_to(c.type, alpha, "alpha"), a, b, rounded_to(c.type, beta, "beta"), c, left.generator, right.generator});
+}
+
+Product make_product(Scalar alpha, const Operand& left, const Operand& right, Scalar beta, const Matrix& c) {
+  const Product product = make_shaped_product(alpha, left, right, beta, c);
+  if (is_empty(c)) return product;
+  check_output_memory(c);
+  if (product.a.cols == 0) return product;
+  if (left.generator == nullptr) check_input_memory(left.matrix, 'A', c);
+  if (right.generator == nullptr) check_input_memory(right.matrix, 'B', c);
+  return product;
 }
 
 std::string describe_operands(const Matrix& a, const Matrix& b, const Matrix& c) {

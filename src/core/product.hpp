@@ -55,6 +55,9 @@ struct Product {
 /// Checks a caller's arguments and folds them into normal form. Throws `Error` with the cause.
 Product make_product(Scalar alpha, const Operand& left, const Operand& right, Scalar beta, const Matrix& c);
 
+/// The same without the checks for null pointers and overlap.
+Product make_shaped_product(Scalar alpha, const Operand& left, const Operand& right, Scalar beta, const Matrix& c);
+
 /// The types and shapes as the caller gave them, for error messages.
 std::string describe_operands(const Matrix& a, const Matrix& b, const Matrix& c);
 

@@ -20,6 +20,7 @@ using Words = std::span<const char* const>;
 constexpr std::array kRouteWords{"auto", "vendor", "residue"};
 constexpr std::array kInt8Words{"auto", "vendor"};
 constexpr std::array kOffloadWords{"auto", "always", "never"};
+constexpr std::array kSwitchWords{"0", "1", "off", "on", "no", "yes", "false", "true"};
 
 constexpr std::string_view kGoodSizes =
     "a size such as 2GiB, 512M, 1.5 GB or 1000000 (K, M, G, T and KiB to TiB are binary; kB to TB are decimal)";
@@ -57,6 +58,12 @@ std::optional<std::int64_t> resolve_memory(std::optional<std::int64_t> option) {
   constexpr const char* kName = "ANYGEMM_MEMORY";
   if (option && *option < 0) reject("the memory option", std::to_string(*option), "0 or more bytes");
   return option || variable(kName).empty() ? option : parse_bytes(variable(kName), kName);
+}
+
+bool resolve_verify(std::optional<bool> option) {
+  constexpr const char* kName = "ANYGEMM_VERIFY";
+  if (option || variable(kName).empty()) return option.value_or(false);
+  return parse_word<int>(variable(kName), kName, kSwitchWords) % 2 == 1;
 }
 
 std::string resolve_devices(const std::optional<std::string>& option) {
@@ -107,6 +114,7 @@ Settings resolve_settings(const Options& options) {
           .route = resolve_word(options.route, "the route option", "ANYGEMM_ROUTE", kRouteWords),
           .int8 = resolve_word(options.int8, "the int8 option", "ANYGEMM_INT8", kInt8Words),
           .offload = resolve_word(options.offload, "the offload option", "ANYGEMM_OFFLOAD", kOffloadWords),
+          .verify = resolve_verify(options.verify),
           .ranks_on_node = ranks_on_node()};
 }
 

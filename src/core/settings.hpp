@@ -16,6 +16,7 @@ struct Settings {
   Route route = Route::automatic;
   Int8Kernel int8 = Int8Kernel::automatic;
   Offload offload = Offload::automatic;
+  bool verify = false;
   int ranks_on_node = 1;  ///< As the MPI launcher or the scheduler tells it.
 };
 

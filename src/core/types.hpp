@@ -11,6 +11,8 @@ namespace anygemm {
 
 constexpr bool is_complex(Type type) { return type == Type::c64 || type == Type::c128; }
 
+constexpr bool is_blas_type(Type type) { return type == Type::f32 || type == Type::f64 || is_complex(type); }
+
 /// As NumPy names it.
 constexpr const char* name_of(Type type) {
   switch (type) {

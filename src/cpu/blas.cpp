@@ -1,32 +1,60 @@
 #include "cpu/blas.hpp"
 
+#include <dlfcn.h>
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <string_view>
 
+#include "anygemm/error.hpp"
+#include "core/text.hpp"
 #include "core/types.hpp"
-
-// The last two arguments are the lengths of Fortran's strings.
-using FortranGemm = void(const char* op_a, const char* op_b, const int* m, const int* n, const int* k,
-                         const void* alpha, const void* a, const int* lda, const void* b, const int* ldb,
-                         const void* beta, void* c, const int* ldc, std::size_t, std::size_t);
-extern "C" FortranGemm sgemm_, dgemm_, cgemm_, zgemm_;  // NOLINT(readability-identifier-naming)
+#include "cpu/loaded_blas.hpp"
 
 namespace anygemm::cpu {
 namespace {
 
-FortranGemm* routine_for(Type type) {
-  switch (type) {
-    case Type::f32: return sgemm_;
-    case Type::f64: return dgemm_;
-    case Type::c64: return cgemm_;
-    case Type::c128: return zgemm_;
-    default: return nullptr;
+static_assert(std::endian::native == std::endian::little, "an Index must serve a BLAS with integers of either width");
+
+// The trailing arguments are the lengths of Fortran's strings.
+using Letter = const char*;
+using Size = const Index*;
+using Gemm = void(Letter op_a, Letter op_b, Size m, Size n, Size k, const void* alpha, const void* a, Size lda,
+                  const void* b, Size ldb, const void* beta, void* c, Size ldc, std::size_t, std::size_t);
+using RankUpdate = void(Letter triangle, Letter op, Size n, Size k, const void* alpha, const void* a, Size lda,
+                        const void* beta, void* c, Size ldc, std::size_t, std::size_t);
+using Trsm = void(Letter side, Letter triangle, Letter op, Letter diagonal, Size m, Size n, const void* alpha,
+                  const void* a, Size lda, void* b, Size ldb, std::size_t, std::size_t, std::size_t, std::size_t);
+
+void* find_routine(char letter, std::string_view routine) {
+  const auto find = [&]() -> void* {
+    for (const char* prefix : {"", "scipy_"}) {
+      for (const char* suffix : {"_", "_64_"}) {
+        if (void* found = find_loaded(fmt::format("{}{}{}{}", prefix, letter, routine, suffix).c_str())) return found;
+      }
+    }
+    return nullptr;
+  };
+  if (void* found = find()) return found;
+  // In a local scope, since a second BLAS in the global one would break the application's.
+  for (const std::string_view library : split(ANYGEMM_BLAS_LIBRARIES, ':')) {
+    dlopen(std::string(library).c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (void* found = find()) return found;
   }
+  throw Error(Status::no_device, fmt::format("no loaded library has {}{}_, and neither has any of {}", letter, routine,
+                                             ANYGEMM_BLAS_LIBRARIES));
 }
 
-const char* operation_on(const Matrix& x) {
+template <class Signature, class T>
+Signature* routine_for(std::string_view routine) {
+  return reinterpret_cast<Signature*>(find_routine("sdcz"[2 * (kParts<T> - 1) + sizeof(T) / kParts<T> / 8], routine));
+}
+
+Letter operation_on(const Matrix& x) {
   if (!x.row_major) return "N";
   return x.conjugated ? "C" : "T";
 }
@@ -35,23 +63,43 @@ const char* operation_on(const Matrix& x) {
 
 bool blas_accepts(const Matrix& x) {
   const auto alignment = static_cast<std::uintptr_t>(size_of(x.type) / (is_complex(x.type) ? 2 : 1));
-  return routine_for(x.type) != nullptr && (x.row_major || !x.conjugated) &&
+  return is_blas_type(x.type) && (x.row_major || !x.conjugated) &&
          reinterpret_cast<std::uintptr_t>(x.data) % alignment == 0 &&
          std::max({x.rows, x.cols, x.ld}) <= std::numeric_limits<int>::max();
 }
 
-void blas_gemm(const Product& product) {
-  const auto m = static_cast<int>(product.c.rows);
-  const auto n = static_cast<int>(product.c.cols);
-  const auto k = static_cast<int>(product.a.cols);
-  const auto lda = static_cast<int>(product.a.ld);
-  const auto ldb = static_cast<int>(product.b.ld);
-  const auto ldc = static_cast<int>(product.c.ld);
-  visit_type(product.c.type, [&]<class T>(T) {
-    const T alpha = scalar_as<T>(product.alpha);
-    const T beta = scalar_as<T>(product.beta);
-    routine_for(product.c.type)(operation_on(product.a), operation_on(product.b), &m, &n, &k, &alpha, product.a.data,
-                                &lda, product.b.data, &ldb, &beta, product.c.data, &ldc, 1, 1);
+void blas_gemm(const Product& p) {
+  visit_type(p.c.type, [&]<class T>(T) {
+    static Gemm* const gemm = routine_for<Gemm, T>("gemm");
+    const T alpha = scalar_as<T>(p.alpha);
+    const T beta = scalar_as<T>(p.beta);
+    gemm(operation_on(p.a), operation_on(p.b), &p.c.rows, &p.c.cols, &p.a.cols, &alpha, p.a.data, &p.a.ld, p.b.data,
+         &p.b.ld, &beta, p.c.data, &p.c.ld, 1, 1);
+  });
+}
+
+void blas_update(const Update& update) {
+  const Product& p = update.product;
+  visit_type(p.c.type, [&]<class T>(T) {
+    static RankUpdate* const syrk = routine_for<RankUpdate, T>("syrk");
+    static RankUpdate* const herk = kParts<T> == 1 ? syrk : routine_for<RankUpdate, T>("herk");
+    // herk reads only their real parts, which come first.
+    const T alpha = scalar_as<T>(p.alpha);
+    const T beta = scalar_as<T>(p.beta);
+    (update.symmetry == Symmetry::hermitian ? herk : syrk)(update.lower ? "L" : "U", operation_on(p.a), &p.c.rows,
+                                                           &p.a.cols, &alpha, p.a.data, &p.a.ld, &beta, p.c.data,
+                                                           &p.c.ld, 1, 1);
+  });
+}
+
+void blas_solve(const Solve& solve) {
+  const Matrix& a = solve.a.matrix;
+  const Matrix& b = solve.b;
+  visit_type(b.type, [&]<class T>(T) {
+    static Trsm* const trsm = routine_for<Trsm, T>("trsm");
+    const T alpha = scalar_as<T>(solve.alpha);
+    trsm(solve.side == Side::left ? "L" : "R", solve.a.lower != a.row_major ? "L" : "U", operation_on(a),
+         solve.a.unit_diagonal ? "U" : "N", &b.rows, &b.cols, &alpha, a.data, &a.ld, b.data, &b.ld, 1, 1, 1, 1);
   });
 }
 

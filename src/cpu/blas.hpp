@@ -1,14 +1,18 @@
-// The system's BLAS, through its Fortran names and 32-bit integers.
+// The process's own BLAS, or else the one that the build found, through its Fortran names.
 #pragma once
 
 #include "core/product.hpp"
+#include "core/triangular.hpp"
 
 namespace anygemm::cpu {
 
 /// Whether the BLAS can take `x` as it lies: its type, alignment, conjugation and sizes.
 bool blas_accepts(const Matrix& x);
 
-/// One member of a batch, with all three matrices accepted.
+/// These take one member of a batch, with all its matrices accepted.
 void blas_gemm(const Product& product);
+/// Only for `Update::is_rank_update`.
+void blas_update(const Update& update);
+void blas_solve(const Solve& solve);
 
 }  // namespace anygemm::cpu

@@ -11,6 +11,7 @@
 
 #include "anygemm/error.hpp"
 #include "core/settings.hpp"
+#include "cpu/blas.hpp"
 #include "cpu/host_math.hpp"
 
 namespace anygemm::cpu {
@@ -29,6 +30,9 @@ class CpuQueue final : public Queue {
   void release(void* workspace) noexcept override { std::free(workspace); }
   void copy(const Copy& copy) override { cpu::copy(copy); }
   void gemm(const Product& product) override { cpu::gemm(product); }
+  void rank_update(const Update& update) override { blas_update(update); }
+  void solve(const Solve& solve) override { blas_solve(solve); }
+  void copy_triangle(const AnyTriangle& x, const Matrix& to) override { cpu::copy_triangle(x, to); }
   void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override { cpu::add(alpha, x, beta, c); }
   void sum(const Matrix& x, Complex<double>* partial_sums) override {
     std::fill_n(partial_sums, kPartialSums, Complex<double>{});

@@ -50,23 +50,6 @@ float half_to_float(std::uint16_t bits) {
   return (bits & 0x8000U) == 0 ? value : -value;
 }
 
-/// The BLAS type that holds `type` exactly. Sums of int8 products are exact in double far beyond any block's k.
-Type working_type(Type type) { return output_of(type) == Type::i32 ? Type::f64 : output_of(type); }
-
-/// Copies `x` into a plain matrix of its working type.
-void widen(const Matrix& x, const Matrix& to) {
-  switch (x.type) {
-    case Type::f16:
-      return for_each_entry(x, to, [](auto from, auto into) { store(into, half_to_float(load<std::uint16_t>(from))); });
-    case Type::bf16:
-      return for_each_entry(x, to,
-                            [](auto from, auto into) { store(into, std::uint32_t{load<std::uint16_t>(from)} << 16); });
-    case Type::i8:
-      return for_each_entry(x, to, [](auto from, auto into) { store<double>(into, load<std::int8_t>(from)); });
-    default: return add(1, x, 0, to);
-  }
-}
-
 /// A block of one operand, as the BLAS takes it.
 class Converter {
  public:
@@ -169,6 +152,31 @@ void copy(const Copy& copy) {
   for (Index run = 0; run < copy.runs; ++run) {
     std::memcpy(static_cast<char*>(copy.to) + run * copy.to_pitch,
                 static_cast<const char*>(copy.from) + run * copy.from_pitch, copy.bytes);
+  }
+}
+
+void copy_triangle(const AnyTriangle& x, const Matrix& to) {
+  for (Index col = 0; col < to.cols; ++col) {
+    const auto [first, count] = run_in(x, col);
+    std::memcpy(to.block(first, col, count, 1).data, x.matrix.block(first, col, count, 1).data,
+                count * size_of(to.type));
+  }
+}
+
+Type working_type(Type type) { return output_of(type) == Type::i32 ? Type::f64 : output_of(type); }
+
+void widen(const Matrix& x, const Matrix& to) {
+  switch (x.type) {
+    case Type::f16:
+      return for_each_entry(x, to, [](auto from, auto into) { store(into, half_to_float(load<std::uint16_t>(from))); });
+    case Type::bf16:
+      return for_each_entry(x, to,
+                            [](auto from, auto into) { store(into, std::uint32_t{load<std::uint16_t>(from)} << 16); });
+    case Type::i8:
+      return for_each_entry(x, to, [](auto from, auto into) { store<double>(into, load<std::int8_t>(from)); });
+    case Type::i32:
+      return for_each_entry(x, to, [](auto from, auto into) { store<double>(into, load<std::int32_t>(from)); });
+    default: return add(1, x, 0, to);
   }
 }
 

@@ -16,5 +16,11 @@ void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c);
 Complex<double> sum(const Matrix& x);
 
 void copy(const Copy& copy);
+void copy_triangle(const AnyTriangle& x, const Matrix& to);
+
+/// The BLAS type that holds `type` exactly. Sums of int8 products are exact in double far beyond any block's k.
+Type working_type(Type type);
+/// Copies `x` into a plain matrix of its working type.
+void widen(const Matrix& x, const Matrix& to);
 
 }  // namespace anygemm::cpu

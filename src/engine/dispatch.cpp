@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "anygemm/error.hpp"
+#include "plan/describe.hpp"
 
 namespace anygemm::engine {
 
@@ -33,6 +34,8 @@ Report Dispatch::run_part(Part& part, Job& job, bool wait, const std::function<v
     if (stages) part.queue->finish();
     Report report = run_share(job, part.share, {part.station, *part.queue, part.workspace}, progress);
     report.gpus = part.station.worker().is_cpu ? 0 : 1;
+    const plan::Plan& plan = part.share.plan;
+    report.reason = report.route == plan.route ? describe(plan.reason) : "the certificate refused the input";
     if (part.turn) {
       part.turn->end(wait || stages);
     } else if (wait) {
@@ -63,6 +66,7 @@ Report Dispatch::run(Job& job, bool wait, const std::function<void(double)>& pro
 }
 
 void merge(Report& total, const Report& part) {
+  if (*total.reason == '\0' || part.route > total.route || part.gpus > total.gpus) total.reason = part.reason;
   total.gpus = std::max(total.gpus, part.gpus);
   if (part.route == Route::residue) total.route = Route::residue;
   total.moduli = std::max(total.moduli, part.moduli);

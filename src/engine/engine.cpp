@@ -10,6 +10,8 @@
 #include "engine/dispatch.hpp"
 #include "engine/regions.hpp"
 #include "engine/registry.hpp"
+#include "engine/verify.hpp"
+#include "plan/cost.hpp"
 #include "plan/selector.hpp"
 
 namespace anygemm::engine {
@@ -49,6 +51,17 @@ std::span<Station* const> Engine::gpus() const {
 
 Station& Engine::home() const { return gpus().empty() ? cpu_station() : *gpus_.front(); }
 
+Station* Engine::owner_of(Location place) const {
+  for (Station* gpu : gpus()) {
+    if (place.memory == Memory::device && place.device == gpu->worker().owns) return gpu;
+  }
+  return nullptr;
+}
+
+const char* Engine::why_on_cpu() const {
+  return gpus().empty() ? "no GPU is in use" : "the CPU is expected to be faster than copying to a GPU";
+}
+
 Device& Engine::device() const { return home().device(); }
 
 Index Engine::share_of(const Station& station, Index free_bytes) const {
@@ -61,11 +74,14 @@ Index Engine::budget(const Station& station) const {
   return settings_.memory ? *settings_.memory : share_of(station, station.device().available_bytes());
 }
 
+Index Engine::nominal_budget(const Station& station) const {
+  return settings_.memory ? *settings_.memory : share_of(station, station.device().info().memory_bytes);
+}
+
 plan::Decision Engine::decide(const Product& product, const plan::Places& places, std::span<Station* const> stations,
                               Offload offload, const plan::Policy& policy, Index reserved, bool ask_device) const {
   const auto candidate = [&](const Station& station) -> plan::Candidate {
-    const Index most =
-        ask_device || settings_.memory ? budget(station) : share_of(station, station.device().info().memory_bytes);
+    const Index most = ask_device ? budget(station) : nominal_budget(station);
     return {station.worker(), station.rates(), std::max<Index>(most - reserved, 0)};
   };
   std::vector<plan::Candidate> candidates;
@@ -81,18 +97,25 @@ plan::Decision Engine::decide(const Product& product, const plan::Places& places
 bool Engine::goes_straight_to_blas(const Product& product, const plan::Places& places, const CallOptions& call) const {
   if (!places.on_host() || call.stream || call.progress || product.a.cols == 0) return false;
   if (product.a_generator != nullptr || product.b_generator != nullptr) return false;
-  return gpus().empty() || (settings_.offload == Offload::automatic && settings_.route != Route::residue &&
-                            plan::too_small_to_offload(product, cpu_station().rates()));
+  if (gpus().empty()) return true;
+  const plan::Rates& cpu = cpu_station().rates();
+  return cpu_competes() && plan::too_small_to_offload(plan::vendor_seconds(cpu, product.a.type, product.size()),
+                                                      places.any_pageable(), cpu);
 }
 
 Report Engine::gemm(Product product, const CallOptions& call, Index reserved) const {
-  if (is_empty(product.c) || (product.a.cols == 0 && product.beta == 1.0)) return {};
+  if (is_empty(product.c) || (product.a.cols == 0 && product.beta == 1.0)) return {.reason = kNothingToDo};
   redirect(product);
   const plan::Places places{locate(product.a), locate(product.b), locate(product.c)};
+  if (!settings_.verify) return run(product, places, call, reserved);
+  return verified(*this, product, places, call, [&] { return run(product, places, call, reserved); });
+}
+
+Report Engine::run(const Product& product, const plan::Places& places, const CallOptions& call, Index reserved) const {
   if (goes_straight_to_blas(product, places, call)) {
     follow_default_streams({places.a, places.b, places.c}, cpu_station(), home());
     cpu::gemm(product);
-    return {};
+    return {.reason = why_on_cpu()};
   }
 
   // A stream ties the call to its device.
@@ -136,7 +159,9 @@ Report Engine::gemm(Product product, const CallOptions& call, Index reserved) co
     dispatch = claim(decision);
   }
   Job job{product, places};
-  return dispatch.run(job, !call.stream, policy.paced ? call.progress : nullptr);
+  Report report = dispatch.run(job, !call.stream, policy.paced ? call.progress : nullptr);
+  if (report.gpus == 0) report.reason = why_on_cpu();
+  return report;
 }
 
 }  // namespace anygemm::engine

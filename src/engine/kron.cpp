@@ -31,9 +31,7 @@ Product contraction(const Matrix& v, const Matrix& b, const Matrix& w) {
 Station& station_for(const Engine& engine, const Matrix& b, const Matrix& c, const CallOptions& call) {
   if (call.stream) return engine.home();
   for (const Location place : {locate(b), locate(c)}) {
-    for (Station* gpu : engine.gpus()) {
-      if (place.memory == Memory::device && place.device == gpu->worker().owns) return *gpu;
-    }
+    if (Station* owner = engine.owner_of(place)) return *owner;
   }
   return cpu_station();
 }

@@ -40,6 +40,11 @@ void copy_matrix(const Matrix& to, const Matrix& from, const Copier& copy) {
   }
 }
 
+Run common_part(Run x, Run y) {
+  const Index first = std::max(x.first, y.first);
+  return {first, std::max<Index>(std::min(x.first + x.count, y.first + y.count) - first, 0)};
+}
+
 Station* carrier_between(Location to, Location from, Station& worker) {
   if (to.on_host() && from.on_host()) return nullptr;
   return worker.worker().is_cpu ? &gpu_station(to.on_host() ? from.device : to.device) : &worker;
@@ -51,6 +56,7 @@ Transfer::Transfer(const Placed& to, const Placed& from, Station& worker, const 
     : to_{as_stored(to.matrix), to.location},
       from_{as_stored(from.matrix), from.location},
       carrier_(carrier_between(to.location, from.location, worker)),
+      for_cpu_(worker.worker().is_cpu),
       generation_(generation) {
   const Matrix& x = to_.matrix;
   Index room = std::clamp(bytes() / kLeastChunks, kLeastChunkBytes, kPinnedBufferBytes) / size_of(x.type);
@@ -61,40 +67,67 @@ Transfer::Transfer(const Placed& to, const Placed& from, Station& worker, const 
   }
 }
 
-Index Transfer::bytes() const { return bytes_of(to_.matrix); }
+Transfer::Transfer(const Placed& to, const Placed& from, Station& worker, const AnyTriangle& shape)
+    : Transfer(to, from, worker) {
+  triangle_ = shape.matrix.row_major ? shape.t() : shape;
+  // Threads copy columns of different lengths far faster than the driver does.
+  for (Placed* side : {&to_, &from_}) {
+    if (side->location.on_host()) side->location = {};
+  }
+}
+
+Index Transfer::bytes() const {
+  const Matrix& x = to_.matrix;
+  return triangle_ ? x.rows * (x.rows + 1) / 2 * size_of(x.type) : bytes_of(x);
+}
 
 void Transfer::move_chunk(Index index) const {
   const Matrix& whole = to_.matrix;
-  const Index row = index % parts_.m * chunk_.m;
   const Index col = index / parts_.m % parts_.n * chunk_.n;
+  const Index cols = std::min(chunk_.n, whole.cols - col);
   const Index member = index / parts_.m / parts_.n * chunk_.batch;
+  const Index first_row = index % parts_.m * chunk_.m;
+  Run rows{first_row, std::min(chunk_.m, whole.rows - first_row)};
+  if (triangle_) rows = common_part(rows, run_in(*triangle_, triangle_->lower ? col : col + cols - 1));
+  if (rows.count == 0) return;
   const auto chunk_of = [&](const Matrix& x) {
-    return x.members(member, std::min(chunk_.batch, whole.batch - member))
-        .block(row, col, std::min(chunk_.m, whole.rows - row), std::min(chunk_.n, whole.cols - col));
+    return x.members(member, std::min(chunk_.batch, whole.batch - member)).block(rows.first, col, rows.count, cols);
   };
   const Matrix to = chunk_of(to_.matrix);
   const Matrix from = chunk_of(from_.matrix);
 
-  const auto read_on_host = [&](const Matrix& into) {
-    if (generation_.generator == nullptr) return copy_matrix(into, from, cpu::copy);
-    generation_.callbacks->fill(*generation_.generator, {into, generation_.row + row, generation_.col + col}, false);
+  const auto copy_exactly = [&](const Matrix& into, const Matrix& source, const auto& copy) {
+    if (!triangle_) return copy_matrix(into, source, copy);
+    for (Index j = 0; j < cols; ++j) {
+      const auto [first, count] = common_part(rows, run_in(*triangle_, col + j));
+      if (count == 0) continue;
+      copy_matrix(into.block(first - rows.first, j, count, 1), source.block(first - rows.first, j, count, 1), copy);
+    }
   };
-  const auto carry = [&](const Matrix& into, const Matrix& source) {
-    carrier_->on_side_queue(
-        [&](Queue& queue) { copy_matrix(into, source, [&](const Copy& copy) { queue.copy(copy); }); });
+  const auto read_on_host = [&](const Matrix& into) {
+    if (generation_.generator == nullptr) return copy_exactly(into, from, cpu::copy);
+    generation_.callbacks->fill(*generation_.generator, {into, generation_.row + rows.first, generation_.col + col},
+                                false);
+  };
+  const auto carry = [&](const Matrix& into, const Matrix& source, bool exactly) {
+    carrier_->on_side_queue([&](Queue& queue) {
+      const auto copy = [&](const Copy& part) { queue.copy(part); };
+      exactly ? copy_exactly(into, source, copy) : copy_matrix(into, source, copy);
+    });
     moved += bytes_of(into);
   };
 
   if (carrier_ == nullptr) return read_on_host(to);
-  if (to_.location.memory != Memory::pageable && from_.location.memory != Memory::pageable) return carry(to, from);
+  if (to_.location.memory != Memory::pageable && from_.location.memory != Memory::pageable)
+    return carry(to, from, true);
   const PinnedBuffer buffer(carrier_->device());
   const Matrix pinned = dense_like(to, buffer.data());
   if (from_.location.memory == Memory::pageable) {
     read_on_host(pinned);
-    carry(to, pinned);
+    carry(to, pinned, for_cpu_);
   } else {
-    carry(pinned, from);
-    copy_matrix(to, pinned, bytes() >= kStreamingBytes ? cpu::streaming_copy : cpu::copy);
+    carry(pinned, from, for_cpu_);
+    copy_exactly(to, pinned, bytes() >= kStreamingBytes ? cpu::streaming_copy : cpu::copy);
   }
 }
 

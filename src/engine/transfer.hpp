@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/device.hpp"
 #include "engine/callbacks.hpp"
 #include "engine/station.hpp"
@@ -24,6 +26,8 @@ class Transfer {
  public:
   /// `worker` makes the copy if it is a GPU; otherwise the GPU that holds one side does.
   Transfer(const Placed& to, const Placed& from, Station& worker, const Generation& generation = {});
+  /// Only the triangle `shape` of the side that is not the worker's own workspace is touched.
+  Transfer(const Placed& to, const Placed& from, Station& worker, const AnyTriangle& shape);
 
   [[nodiscard]] Index chunks() const { return parts_.m * parts_.n * parts_.batch; }
   [[nodiscard]] Index bytes() const;
@@ -38,7 +42,9 @@ class Transfer {
   Placed to_;
   Placed from_;
   Station* carrier_;  ///< Null within host memory.
+  bool for_cpu_;      ///< The workspace is the host's side, so the device's is the caller's.
   Generation generation_;
+  std::optional<AnyTriangle> triangle_;  ///< As it is stored.
   Extent chunk_;
   Extent parts_;
 };

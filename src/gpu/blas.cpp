@@ -1,6 +1,7 @@
 #include "gpu/blas.hpp"
 
 #include <algorithm>
+#include <type_traits>
 #include <utility>
 
 #include "core/types.hpp"
@@ -30,6 +31,41 @@ cublasComputeType_t compute_type(Type output) {
 cublasOperation_t operation_on(const Matrix& x) {
   if (!x.row_major) return CUBLAS_OP_N;
   return x.conjugated ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
+cublasFillMode_t fill_mode(bool lower) { return lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER; }
+
+/// A scalar as cuBLAS declares it. A real `V` takes the real part.
+template <class V>
+V vendor_scalar(Scalar x) {
+  if constexpr (std::is_floating_point_v<V>)
+    return static_cast<V>(x.real());
+  else
+    return {static_cast<decltype(V::x)>(x.real()), static_cast<decltype(V::y)>(x.imag())};
+}
+
+template <class Factor, class V>
+cublasStatus_t call(cublasStatus_t (*routine)(cublasHandle_t, cublasFillMode_t, cublasOperation_t, Index, Index,
+                                              const Factor*, const V*, Index, const Factor*, V*, Index),
+                    cublasHandle_t handle, const Update& update) {
+  const Product& p = update.product;
+  const auto alpha = vendor_scalar<Factor>(p.alpha);
+  const auto beta = vendor_scalar<Factor>(p.beta);
+  return routine(handle, fill_mode(update.lower), operation_on(p.a), p.c.rows, p.a.cols, &alpha,
+                 static_cast<const V*>(p.a.data), p.a.ld, &beta, static_cast<V*>(p.c.data), p.c.ld);
+}
+
+template <class V>
+cublasStatus_t call(cublasStatus_t (*routine)(cublasHandle_t, cublasSideMode_t, cublasFillMode_t, cublasOperation_t,
+                                              cublasDiagType_t, Index, Index, const V*, const V*, Index, V*, Index),
+                    cublasHandle_t handle, const Solve& solve) {
+  const Matrix& a = solve.a.matrix;
+  const Matrix& b = solve.b;
+  const auto alpha = vendor_scalar<V>(solve.alpha);
+  return routine(handle, solve.side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
+                 fill_mode(solve.a.lower != a.row_major), operation_on(a),
+                 solve.a.unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, b.rows, b.cols, &alpha,
+                 static_cast<const V*>(a.data), a.ld, static_cast<V*>(b.data), b.ld);
 }
 
 /// Lets this thread query events and allocate while it captures a graph.
@@ -84,6 +120,29 @@ void Blas::gemm(const Product& product) {
             "cublasGemmStridedBatchedEx");
     }
   });
+}
+
+void Blas::rank_update(const Update& update) {
+  const bool hermitian = update.symmetry == Symmetry::hermitian;
+  const auto run = [&](auto routine) {
+    check(call(routine, handle_, update), hermitian ? "cublasHerk" : "cublasSyrk");
+  };
+  switch (update.product.c.type) {
+    case Type::f32: return run(cublasSsyrk_64);
+    case Type::f64: return run(cublasDsyrk_64);
+    case Type::c64: return hermitian ? run(cublasCherk_64) : run(cublasCsyrk_64);
+    default: return hermitian ? run(cublasZherk_64) : run(cublasZsyrk_64);
+  }
+}
+
+void Blas::solve(const Solve& solve) {
+  const auto run = [&](auto routine) { check(call(routine, handle_, solve), "cublasTrsm"); };
+  switch (solve.b.type) {
+    case Type::f32: return run(cublasStrsm_64);
+    case Type::f64: return run(cublasDtrsm_64);
+    case Type::c64: return run(cublasCtrsm_64);
+    default: return run(cublasZtrsm_64);
+  }
 }
 
 std::unique_ptr<Blas> BlasPool::find(Stream stream) {

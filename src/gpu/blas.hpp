@@ -1,11 +1,11 @@
-// The vendor's GEMM. Every call needs the device's context current.
+// The vendor's BLAS. Every call needs the device's context current.
 #pragma once
 
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "core/product.hpp"
+#include "core/triangular.hpp"
 #include "gpu/vendor.hpp"
 
 namespace anygemm::gpu {
@@ -19,6 +19,8 @@ class Blas {
   ~Blas();
 
   void gemm(const Product& product);
+  void rank_update(const Update& update);
+  void solve(const Solve& solve);
 
  private:
   friend class BlasPool;

@@ -95,11 +95,13 @@ class GpuQueue final : public Queue {
     }
   }
 
-  void gemm(const Product& product) override {
+  void gemm(const Product& product) override { use_blas(&Blas::gemm, product); }
+  void rank_update(const Update& update) override { use_blas(&Blas::rank_update, update); }
+  void solve(const Solve& solve) override { use_blas(&Blas::solve, solve); }
+
+  void copy_triangle(const AnyTriangle& x, const Matrix& to) override {
     const CurrentContext current(device_.context());
-    if (!blas_) blas_ = device_.blas().take(stream_, capturing_);
-    blas_busy_ = true;
-    blas_->gemm(product);
+    launch_copy_triangle(stream_, x, to);
   }
 
   void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override {
@@ -140,6 +142,14 @@ class GpuQueue final : public Queue {
   [[nodiscard]] bool capturing() const override { return capturing_; }
 
  private:
+  template <class Problem>
+  void use_blas(void (Blas::*routine)(const Problem&), const Problem& problem) {
+    const CurrentContext current(device_.context());
+    if (!blas_) blas_ = device_.blas().take(stream_, capturing_);
+    blas_busy_ = true;
+    (*blas_.*routine)(problem);
+  }
+
   GpuDevice& device_;
   Stream stream_;
   ResidueKernels residue_kernels_;

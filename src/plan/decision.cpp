@@ -11,8 +11,11 @@
 namespace anygemm::plan {
 namespace {
 
-/// No call that copies operands to a GPU and back is over sooner.
-constexpr double kLeastOffloadSeconds = 150e-6;
+/// After a call, a threaded BLAS spins on every core for some milliseconds. Our copying threads then get half their
+/// time, in whole slices of the scheduler, and a product leaves the CPU only if it would gain even so.
+constexpr double kCrowdedSlowdown = 3;
+constexpr double kLeastCrowdedSeconds = 3e-3;
+constexpr double kMostCrowdedSeconds = 15e-3;
 /// Starting a thread and a stream for each further GPU.
 constexpr double kSecondsAShare = 150e-6;
 
@@ -108,8 +111,13 @@ class Sharer {
 
 }  // namespace
 
-bool too_small_to_offload(const Product& product, const Rates& cpu) {
-  return vendor_seconds(cpu, product.a.type, product.size()) < kLeastOffloadSeconds;
+double offload_handicap(double seconds, bool pageable, const Rates& cpu) {
+  if (!pageable || cpu.processors == 1) return 0;
+  return std::clamp(kCrowdedSlowdown * seconds, kLeastCrowdedSeconds, kMostCrowdedSeconds);
+}
+
+bool too_small_to_offload(double cpu_seconds, bool pageable, const Rates& cpu) {
+  return cpu_seconds < kLeastOffloadSeconds + offload_handicap(0, pageable, cpu);
 }
 
 Decision decide(const Product& product, const Places& places, const Candidate& cpu, std::span<const Candidate> gpus,
@@ -122,7 +130,7 @@ Decision decide(const Product& product, const Places& places, const Candidate& c
   if (cpu_only || cpu_competes) {
     decision.shares = {sharer.on_cpu()};
     decision.cpu_seconds = seconds_of(decision.shares);
-    if (cpu_only || too_small_to_offload(product, cpu.rates)) return decision;
+    if (cpu_only || too_small_to_offload(decision.cpu_seconds, places.any_pageable(), cpu.rates)) return decision;
   }
 
   std::vector<Share> offloaded;
@@ -133,6 +141,7 @@ Decision decide(const Product& product, const Places& places, const Candidate& c
     throw;
   }
   decision.gpu_seconds = seconds_of(offloaded);
+  if (cpu_competes) decision.gpu_seconds += offload_handicap(decision.gpu_seconds, places.any_pageable(), cpu.rates);
   if (!cpu_competes || decision.gpu_seconds < decision.cpu_seconds) decision.shares = std::move(offloaded);
   return decision;
 }

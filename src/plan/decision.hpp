@@ -9,6 +9,9 @@
 
 namespace anygemm::plan {
 
+/// No call that copies operands to a GPU and back is over sooner.
+inline constexpr double kLeastOffloadSeconds = 150e-6;
+
 /// A device that could take part.
 struct Candidate {
   Worker worker;
@@ -34,7 +37,10 @@ struct Decision {
 Decision decide(const Product& product, const Places& places, const Candidate& cpu, std::span<const Candidate> gpus,
                 Offload offload, const Policy& policy);
 
-/// Whether a product in host memory is so small that no GPU need be weighed.
-bool too_small_to_offload(const Product& product, const Rates& cpu);
+/// What a GPU must gain on host operands beyond its estimate of `seconds`, before the CPU is left.
+double offload_handicap(double seconds, bool pageable, const Rates& cpu);
+
+/// Whether work on host memory is so short that no GPU need be weighed.
+bool too_small_to_offload(double cpu_seconds, bool pageable, const Rates& cpu);
 
 }  // namespace anygemm::plan

@@ -13,6 +13,10 @@ std::string shape_text(const Extent& size) {
   return size.batch == 1 ? shape : fmt::format("{}, batch of {}", shape, size.batch);
 }
 
+std::string time_text(double seconds) {
+  return seconds < 0.9995 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
+}
+
 std::string feed_text(const Feed& feed, const Flow& flow) {
   std::string text = name_of(feed.source);
   if (feed.staged()) text += fmt::format(", {} of {} blocks at a time", flow.slots, flow.loads);
@@ -28,7 +32,7 @@ const char* describe(Reason reason) {
     case Reason::no_int8_units: return "the device has no 8-bit tensor cores that the residue route can use";
     case Reason::vendor_requested: return "the vendor's GEMM was asked for";
     case Reason::budget_too_small: return "the memory budget is too small for the residue route";
-    case Reason::vendor_faster: return "the residue route is not expected to gain at this size and budget";
+    case Reason::vendor_faster: return "the residue route is not expected to gain 5% at this size and budget";
     case Reason::certificate_too_costly: return "a refused certificate would cost too much of the vendor's time";
     case Reason::residue_requested: return "the residue route was asked for";
     case Reason::residue_faster: return "the residue route is expected to be faster";
@@ -65,8 +69,8 @@ std::string to_string(const Plan& plan) {
               : fmt::format("blocks     {}, up to {}\n", schedule.steps(), shape_text(schedule.block));
   text += fmt::format("copied     {}\n", format_bytes(staged_bytes(plan)));
   text += fmt::format("workspace  {}\n", format_bytes(plan.workspace.bytes));
-  text += fmt::format("estimate   vendor {:.3g} ms", plan.vendor_seconds * 1e3);
-  if (plan.residue_seconds > 0) text += fmt::format(", residue {:.3g} ms", plan.residue_seconds * 1e3);
+  text += "estimate   vendor " + time_text(plan.vendor_seconds);
+  if (plan.residue_seconds > 0) text += ", residue " + time_text(plan.residue_seconds);
   return text + " (a model, not a measurement)\n";
 }
 
@@ -75,8 +79,8 @@ std::string to_string(const Decision& decision) {
   std::string text = "runs on    ";
   text += gpus == 0 ? "the CPU" : gpus == 1 ? "one GPU" : fmt::format("{} GPUs", gpus);
   if (decision.cpu_seconds > 0 && decision.gpu_seconds > 0) {
-    text += fmt::format(": the model expects {:.3g} ms on the CPU and {:.3g} ms with offload",
-                        decision.cpu_seconds * 1e3, decision.gpu_seconds * 1e3);
+    text += fmt::format(": the model expects {} on the CPU and up to {} with offload", time_text(decision.cpu_seconds),
+                        time_text(decision.gpu_seconds));
   }
   text += '\n';
   for (const Share& share : decision.shares) {

@@ -45,6 +45,9 @@ struct Places {
   Location c;
 
   [[nodiscard]] bool on_host() const { return a.on_host() && b.on_host() && c.on_host(); }
+  [[nodiscard]] bool any_pageable() const {
+    return a.memory == Memory::pageable || b.memory == Memory::pageable || c.memory == Memory::pageable;
+  }
 };
 
 /// Who works on an operand: the CPU, or a GPU.

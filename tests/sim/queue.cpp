@@ -7,6 +7,7 @@
 #include "core/overlap.hpp"
 #include "core/storage.hpp"
 #include "core/types.hpp"
+#include "cpu/blas.hpp"
 #include "cpu/host_math.hpp"
 #include "sim/kernels.hpp"
 #include "sim/violation.hpp"
@@ -70,6 +71,39 @@ class SimQueue final : public Queue {
     Machine::instance().launch(stream(), [product](const DeviceMemory& memory) {
       cpu::gemm(
           {product.alpha, memory.matrix(product.a), memory.matrix(product.b), product.beta, memory.matrix(product.c)});
+    });
+  }
+
+  void rank_update(const Update& update) override {
+    const Product& p = update.product;
+    require(update.is_rank_update() && p.c.rows == p.c.cols && p.a.rows == p.c.rows, "not a rank update");
+    check_output(p.c);
+    check_storage(p.a);
+    Machine::instance().launch(stream(), [update](const DeviceMemory& memory) {
+      Update seen = update;
+      seen.product.a = memory.matrix(update.product.a);
+      seen.product.c = memory.matrix(update.product.c);
+      cpu::blas_update(seen);
+    });
+  }
+
+  void solve(const Solve& solve) override {
+    check_output(solve.b);
+    check_storage(solve.a.matrix);
+    require(!solve.a.matrix.conjugated || solve.a.matrix.row_major, "solve: only a row-major A conjugates");
+    Machine::instance().launch(stream(), [solve](const DeviceMemory& memory) {
+      Solve seen = solve;
+      seen.a.matrix = memory.matrix(solve.a.matrix);
+      seen.b = memory.matrix(solve.b);
+      cpu::blas_solve(seen);
+    });
+  }
+
+  void copy_triangle(const AnyTriangle& x, const Matrix& to) override {
+    check_output(x.matrix);
+    check_output(to);
+    Machine::instance().launch(stream(), [=](const DeviceMemory& memory) {
+      cpu::copy_triangle({memory.matrix(x.matrix), x.lower, x.unit_diagonal}, memory.matrix(to));
     });
   }
 

@@ -352,7 +352,9 @@ TEST(Decision, LeavesOnlySmallHostProductsOnTheCpu) {
     EXPECT_EQ(by_default("H100", Type::f64, side, Memory::pageable).shares.at(0).gpu, -1) << side;
     EXPECT_EQ(by_default("H100", Type::f64, side, Memory::device).shares.at(0).gpu, 0) << side;
   }
-  EXPECT_TRUE(too_small_to_offload(job_of(Type::f64, {16, 16, 16, 1}, Memory::pageable).product, cpu().rates));
+  // Only pageable operands need threads, which may find the cores taken.
+  EXPECT_EQ(by_default("H100", Type::f64, 768, Memory::pageable).shares.at(0).gpu, -1);
+  EXPECT_EQ(by_default("H100", Type::f64, 768, Memory::pinned).shares.at(0).gpu, 0);
   for (const Index side : {2048, 16384}) {
     EXPECT_EQ(by_default("H100", Type::f64, side, Memory::pageable).shares.at(0).gpu, 0) << side;
   }

@@ -43,4 +43,15 @@ CallOptions call_of(const anygemm_call_options* given) {
   return call;
 }
 
+void deliver(const Report& done, anygemm_report* report) {
+  if (report == nullptr) return;
+  *report = {done.gpus,
+             static_cast<anygemm_route>(done.route) + ANYGEMM_ROUTE_AUTO,
+             done.moduli,
+             done.refused_entries,
+             done.workspace_bytes,
+             done.staged_bytes,
+             done.reason};
+}
+
 }  // namespace anygemm::c_api

@@ -32,4 +32,7 @@ Matrix matrix_of(const anygemm_matrix* pointer, std::string_view name);
 /// `given` may be null, and must outlive the result.
 CallOptions call_of(const anygemm_call_options* given);
 
+/// `report` may be null.
+void deliver(const Report& done, anygemm_report* report);
+
 }  // namespace anygemm::c_api

@@ -41,7 +41,8 @@ std::optional<Enum> option_of(std::int32_t value, std::int32_t last, const char*
 Options options_of(const anygemm_options& given) {
   Options options{.route = option_of<Route>(given.route, ANYGEMM_ROUTE_RESIDUE, "route"),
                   .int8 = option_of<Int8Kernel>(given.int8_kernel, ANYGEMM_INT8_KERNEL_VENDOR, "int8_kernel"),
-                  .offload = option_of<Offload>(given.offload, ANYGEMM_OFFLOAD_NEVER, "offload")};
+                  .offload = option_of<Offload>(given.offload, ANYGEMM_OFFLOAD_NEVER, "offload"),
+                  .verify = option_of<bool>(given.verify, ANYGEMM_VERIFY_ON, "verify")};
   if (given.devices != nullptr) options.devices = given.devices;
   if (given.has_memory != 0) options.memory = given.memory;
   return options;

@@ -41,16 +41,6 @@ Operand input_of(const anygemm_matrix& x, const char* name, Generator& generator
   return {matrix_of(&shape, name), generator};
 }
 
-void deliver(const Report& done, anygemm_report* report) {
-  if (report == nullptr) return;
-  *report = {done.gpus,
-             static_cast<anygemm_route>(done.route) + ANYGEMM_ROUTE_AUTO,
-             done.moduli,
-             done.refused_entries,
-             done.workspace_bytes,
-             done.staged_bytes};
-}
-
 }  // namespace
 }  // namespace anygemm::c_api
 

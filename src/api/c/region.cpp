@@ -63,6 +63,13 @@ anygemm_status anygemm_update_host(const anygemm_matrix* x) {
   return guarded([&] { update_host(matrix_of(x, "x")); });
 }
 
+anygemm_status anygemm_locate(const anygemm_matrix* x, anygemm_location* location) {
+  return guarded([&] {
+    const Location place = location_of(matrix_of(x, "x"));
+    required(location, "location") = {static_cast<anygemm_memory>(place.memory) + ANYGEMM_PAGEABLE, place.device};
+  });
+}
+
 anygemm_status anygemm_device_view(const anygemm_matrix* x, anygemm_matrix* view) {
   return guarded([&] {
     const Matrix held = device_view(matrix_of(x, "x"));

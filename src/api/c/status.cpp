@@ -11,7 +11,7 @@ namespace anygemm::c_api {
 namespace {
 
 static_assert(static_cast<int>(Status::invalid_argument) == ANYGEMM_INVALID_ARGUMENT);
-static_assert(static_cast<int>(Status::not_present) == ANYGEMM_NOT_PRESENT);
+static_assert(static_cast<int>(Status::wrong_result) == ANYGEMM_WRONG_RESULT);
 
 /// Of fixed size, so that recording a failure cannot fail.
 thread_local std::array<char, 4096> message;

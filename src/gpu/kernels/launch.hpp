@@ -1,13 +1,14 @@
 // The portable kernels. `Queue` and `residue::Kernels` state their contracts.
 #pragma once
 
-#include "anygemm/matrix.hpp"
+#include "core/triangular.hpp"
 #include "gpu/vendor.hpp"
 #include "residue/kernels.hpp"
 
 namespace anygemm::gpu {
 
 void launch_add(Stream stream, Complex<double> alpha, const Matrix& x, Complex<double> beta, const Matrix& c);
+void launch_copy_triangle(Stream stream, const AnyTriangle& x, const Matrix& to);
 void launch_sum(Stream stream, const Matrix& x, Complex<double>* partial_sums, Index count);
 
 void launch_survey(Stream stream, const residue::Survey& a, const residue::Survey& b);

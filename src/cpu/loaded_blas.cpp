@@ -1,0 +1,47 @@
+#include "cpu/loaded_blas.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <string>
+#include <vector>
+
+namespace anygemm::cpu {
+namespace {
+
+/// The loader's lock forbids opening a library during the walk.
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(info->dlpi_name);
+        return 0;
+      },
+      &paths);
+  return paths;
+}
+
+/// `dlsym` also searches what a library depends on.
+void* own_symbol(void* library, const char* name) {
+  void* address = dlsym(library, name);
+  link_map* asked = nullptr;
+  void* owner = nullptr;
+  Dl_info unused{};
+  if (address == nullptr || dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&asked)) != 0) return nullptr;
+  return dladdr1(address, &unused, &owner, RTLD_DL_LINKMAP) != 0 && owner == asked ? address : nullptr;
+}
+
+}  // namespace
+
+void* find_loaded(const char* name) {
+  for (const std::string& path : loaded_libraries()) {
+    void* library = dlopen(path.empty() ? nullptr : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (library == nullptr) continue;
+    void* address = own_symbol(library, name);
+    if (address != nullptr && own_symbol(library, kStandInMark) == nullptr) return address;
+    dlclose(library);
+  }
+  return nullptr;
+}
+
+}  // namespace anygemm::cpu

@@ -1,0 +1,44 @@
+// What the drop-ins saw, for the report that ANYGEMM_REPORT names. Safe to use from many threads.
+#pragma once
+
+#include <cstdint>
+
+#include "dropin/call.hpp"
+
+namespace anygemm::dropin {
+
+enum class Interface : std::uint8_t { blas, cublas };
+
+/// Whether a report was asked for. Without one, nothing else here need be called.
+ANYGEMM_API bool keeps_ledger() noexcept;
+/// Whether every call must go to the application's own library, whatever else is set.
+ANYGEMM_API bool is_dry_run() noexcept;
+
+struct Line;
+
+/// Counts a call that goes to the application's own library, which runs during this object's life. It costs a few
+/// nanoseconds, since only a sample of the short calls of a shape is timed. `why` must never expire.
+class ANYGEMM_API Passing {
+ public:
+  Passing(Interface interface, const Call& call, const char* why) noexcept;
+  Passing(const Passing&) = delete;
+  Passing& operator=(const Passing&) = delete;
+  ~Passing() {
+    if (line_ != nullptr) stop();
+  }
+
+ private:
+  void stop() noexcept;
+
+  Line* line_ = nullptr;  ///< Set if this call is timed.
+  std::int64_t start_ = 0;
+};
+
+/// Counts a call that the engine ran.
+ANYGEMM_API void note_served(Interface interface, const Call& call, const anygemm_report& report,
+                             double seconds) noexcept;
+
+/// Keeps the message of a call that failed, for example in the check of ANYGEMM_VERIFY.
+ANYGEMM_API void note_failure(anygemm_status status, const char* message) noexcept;
+
+}  // namespace anygemm::dropin
