@@ -25,6 +25,7 @@ if(CMAKE_CUDA_COMPILER AND ANYGEMM_CUDA)
 endif()
 add_subdirectory(src/engine)
 add_subdirectory(src/api)
+add_subdirectory(src/dropin)
 add_subdirectory(cli)
 
 if(ANYGEMM_TESTS)

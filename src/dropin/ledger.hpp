@@ -34,11 +34,19 @@ class ANYGEMM_API Passing {
   std::int64_t start_ = 0;
 };
 
-/// Counts a call that the engine ran.
-ANYGEMM_API void note_served(Interface interface, const Call& call, const anygemm_report& report,
-                             double seconds) noexcept;
+/// The operands that a call did not have to copy, because they lie on a device or a region holds them there.
+struct Resident {
+  bool a = false;
+  bool b = false;
+  bool c = false;
+};
 
-/// Keeps the message of a call that failed, for example in the check of ANYGEMM_VERIFY.
+/// Counts a call that the engine ran. If it staged any bytes, the operands that are not `resident` count as copied.
+ANYGEMM_API void note_served(Interface interface, const Call& call, const anygemm_report& report,
+                             double seconds, Resident resident = {}) noexcept;
+
+/// Keeps the message of a call that failed, for example in the check of ANYGEMM_VERIFY. The report has it even
+/// if the process then aborts.
 ANYGEMM_API void note_failure(anygemm_status status, const char* message) noexcept;
 
 }  // namespace anygemm::dropin

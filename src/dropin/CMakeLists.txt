@@ -1,0 +1,29 @@
+# For libraries that are preloaded into every process of a job: they load no C++ run time, and export none of it.
+function(anygemm_load_fast target)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections,--exclude-libs,ALL,--as-needed,-z,nodelete)
+  if(NOT ANYGEMM_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()
+
+# The part of the ledger that `anygemm run` needs too.
+set(account_sources ledger_account.cpp ledger_file.cpp ledger_json.cpp)
+add_library(anygemm_account STATIC ${account_sources})
+target_include_directories(anygemm_account PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources ${account_sources})
+add_library(anygemm_dropin SHARED ${sources})
+anygemm_load_fast(anygemm_dropin)
+target_include_directories(anygemm_dropin PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(anygemm_dropin PRIVATE anygemm_account Threads::Threads ${CMAKE_DL_LIBS})
+# The standard library's templates would be exported despite the hidden visibility.
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: extern \"C++\" { anygemm::dropin::*; }; local: *; };")
+target_link_options(anygemm_dropin PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+
+foreach(folder blas cublas)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
