@@ -9,7 +9,7 @@ add_executable(bench_host_memory host_memory/main.cpp host_memory/small.cpp)
 target_link_libraries(bench_blocked PRIVATE bench_common CLI11::CLI11)
 target_link_libraries(bench_host_memory PRIVATE bench_common CLI11::CLI11)
 # These only read flags, and optimising CLI11's templates would take most of the build's time.
-set_source_files_properties(blocked/main.cpp host_memory/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(blocked/main.cpp host_memory/main.cpp level3.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(TARGET anygemm_cuda)
   target_sources(bench_common PRIVATE common/cuda.cpp)
@@ -18,6 +18,8 @@ if(TARGET anygemm_cuda)
   target_compile_definitions(bench_common PUBLIC BENCH_HAS_CUDA)
   target_sources(bench_blocked PRIVATE blocked/gpu_rows.cpp blocked/panel.cu)
   target_sources(bench_host_memory PRIVATE host_memory/large.cpp host_memory/region.cpp)
+  add_executable(bench_level3 level3.cpp)
+  target_link_libraries(bench_level3 PRIVATE bench_common CLI11::CLI11)
 endif()
 
 if(ANYGEMM_TESTS)

@@ -56,6 +56,7 @@ class Cublas {
   Cublas();
   void gemm(const Product<double>& x) const;
   void gemm(const Product<Complex>& x) const;
+  [[nodiscard]] cublasHandle_t handle() const { return handle_.get(); }
 
  private:
   std::unique_ptr<cublasContext, decltype(&cublasDestroy)> handle_{nullptr, cublasDestroy};

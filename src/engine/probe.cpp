@@ -50,7 +50,7 @@ class Walk {
       for (Index row = rows.first; row < rows.first + rows.count; row += height) {
         take(row, col, std::min(height, rows.first + rows.count - row), std::min(width, stored_.cols - col));
       }
-      if (x_.triangle && x_.triangle->unit_diagonal) add_term(result_[col], 1.0, probe_[col]);
+      if (x_.triangle && x_.triangle->unit_diagonal) add_term(result_[col], Complex<double>{1, 0}, probe_[col]);
     }
     return std::move(result_);
   }

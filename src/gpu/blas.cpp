@@ -1,13 +1,45 @@
 #include "gpu/blas.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
+#include <string>
 #include <type_traits>
 #include <utility>
 
+#include "anygemm/error.hpp"
 #include "core/types.hpp"
 
 namespace anygemm::gpu {
 namespace {
+
+/// A routine of the cuBLAS that made our handles. By its plain name it could be a preloaded stand-in's, such as our
+/// own.
+template <class Routine>
+Routine* unhooked(const char* name) {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&cublasCreate_v2), &library);
+  void* routine = dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+  if (routine == nullptr) throw Error(Status::no_device, std::string("this cuBLAS has no ") + name);
+  return reinterpret_cast<Routine*>(routine);
+}
+
+struct Routines {
+#define ANYGEMM_ROUTINE(name) decltype(&::name) name = unhooked<decltype(::name)>(#name)
+  ANYGEMM_ROUTINE(cublasGemmEx_64);
+  ANYGEMM_ROUTINE(cublasGemmStridedBatchedEx_64);
+  ANYGEMM_ROUTINE(cublasDsyrk_v2_64);
+  ANYGEMM_ROUTINE(cublasZsyrk_v2_64);
+  ANYGEMM_ROUTINE(cublasZherk_v2_64);
+  ANYGEMM_ROUTINE(cublasDtrsm_v2_64);
+  ANYGEMM_ROUTINE(cublasZtrsm_v2_64);
+#undef ANYGEMM_ROUTINE
+};
+
+const Routines& own() {
+  static const Routines routines;
+  return routines;
+}
 
 cudaDataType data_type(Type type) {
   switch (type) {
@@ -108,15 +140,15 @@ void Blas::gemm(const Product& product) {
     alignas(sizeof(T)) const T alpha = scalar_as<T>(product.alpha);
     alignas(sizeof(T)) const T beta = scalar_as<T>(product.beta);
     if (c.batch == 1) {
-      check(cublasGemmEx_64(handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, a.data,
-                            data_type(a.type), a.ld, b.data, data_type(b.type), b.ld, &beta, c.data, data_type(c.type),
-                            c.ld, compute_type(c.type), CUBLAS_GEMM_DEFAULT),
+      check(own().cublasGemmEx_64(handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, a.data,
+                                  data_type(a.type), a.ld, b.data, data_type(b.type), b.ld, &beta, c.data,
+                                  data_type(c.type), c.ld, compute_type(c.type), CUBLAS_GEMM_DEFAULT),
             "cublasGemmEx");
     } else {
-      check(cublasGemmStridedBatchedEx_64(handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha,
-                                          a.data, data_type(a.type), a.ld, a.batch_stride, b.data, data_type(b.type),
-                                          b.ld, b.batch_stride, &beta, c.data, data_type(c.type), c.ld, c.batch_stride,
-                                          c.batch, compute_type(c.type), CUBLAS_GEMM_DEFAULT),
+      check(own().cublasGemmStridedBatchedEx_64(
+                handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, a.data, data_type(a.type),
+                a.ld, a.batch_stride, b.data, data_type(b.type), b.ld, b.batch_stride, &beta, c.data, data_type(c.type),
+                c.ld, c.batch_stride, c.batch, compute_type(c.type), CUBLAS_GEMM_DEFAULT),
             "cublasGemmStridedBatchedEx");
     }
   });
@@ -129,9 +161,9 @@ void Blas::rank_update(const Update& update) {
   };
   switch (update.product.c.type) {
     case Type::f32: return run(cublasSsyrk_64);
-    case Type::f64: return run(cublasDsyrk_64);
+    case Type::f64: return run(own().cublasDsyrk_v2_64);
     case Type::c64: return hermitian ? run(cublasCherk_64) : run(cublasCsyrk_64);
-    default: return hermitian ? run(cublasZherk_64) : run(cublasZsyrk_64);
+    default: return hermitian ? run(own().cublasZherk_v2_64) : run(own().cublasZsyrk_v2_64);
   }
 }
 
@@ -139,9 +171,9 @@ void Blas::solve(const Solve& solve) {
   const auto run = [&](auto routine) { check(call(routine, handle_, solve), "cublasTrsm"); };
   switch (solve.b.type) {
     case Type::f32: return run(cublasStrsm_64);
-    case Type::f64: return run(cublasDtrsm_64);
+    case Type::f64: return run(own().cublasDtrsm_v2_64);
     case Type::c64: return run(cublasCtrsm_64);
-    default: return run(cublasZtrsm_64);
+    default: return run(own().cublasZtrsm_v2_64);
   }
 }
 

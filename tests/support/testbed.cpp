@@ -50,8 +50,8 @@ void leave_out(const std::string& suites) {
 
 int run_tests(Target chosen) {
   chosen_target = chosen;
-  for (const char* setting :
-       {"ANYGEMM_DEVICES", "ANYGEMM_MEMORY", "ANYGEMM_ROUTE", "ANYGEMM_INT8", "ANYGEMM_OFFLOAD", "ANYGEMM_PLUGINS"}) {
+  for (const char* setting : {"ANYGEMM_DEVICES", "ANYGEMM_MEMORY", "ANYGEMM_ROUTE", "ANYGEMM_INT8", "ANYGEMM_OFFLOAD",
+                              "ANYGEMM_VERIFY", "ANYGEMM_PLUGINS"}) {
     unsetenv(setting);
   }
   if (chosen == Target::simulator) {
