@@ -4,22 +4,11 @@
 #include <link.h>
 
 #include <string>
-#include <vector>
+
+#include "core/loader.hpp"
 
 namespace anygemm::cpu {
 namespace {
-
-/// The loader's lock forbids opening a library during the walk.
-std::vector<std::string> loaded_libraries() {
-  std::vector<std::string> paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* list) {
-        static_cast<std::vector<std::string>*>(list)->emplace_back(info->dlpi_name);
-        return 0;
-      },
-      &paths);
-  return paths;
-}
 
 /// `dlsym` also searches what a library depends on.
 void* own_symbol(void* library, const char* name) {

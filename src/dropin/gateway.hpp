@@ -12,13 +12,26 @@ namespace anygemm::dropin {
 ANYGEMM_API bool inside_engine() noexcept;
 
 struct Venue {
-  std::optional<int> device = {};    ///< The index of the GPU to use, whatever ANYGEMM_DEVICES says.
+  std::optional<int> device = {};    ///< The index of the GPU to use, whatever ANYGEMM_DEVICES and ANYGEMM_OFFLOAD say.
   std::optional<void*> stream = {};  ///< Of that device.
+  /// Without a `device`, it overrides ANYGEMM_OFFLOAD. NEVER loads no GPU library.
+  anygemm_offload offload = ANYGEMM_OFFLOAD_UNSET;
+  bool last_resort = false;  ///< Nobody else can run the call, so any failure ends the process.
 };
 
 /// Runs `call` in the engine and notes it in the ledger. Returns null when it is done; or else why it is not, in words
 /// that never expire, and then the result is untouched and the caller passes the call on. A failure that has spoilt
 /// the result ends the process with its message, since no BLAS has a way to report it.
 ANYGEMM_API const char* serve(Interface interface, const Call& call, const Venue& venue = {}) noexcept;
+
+/// The GPU in whose own memory an operand of `call` lies, or on which a region holds one; the result's comes first.
+/// Without one the host can reach them all. It loads no GPU driver.
+ANYGEMM_API std::optional<int> gpu_holding(const Call& call) noexcept;
+
+/// Starts the GPUs that the settings choose, and describes the first. Empty if there is none to use.
+ANYGEMM_API std::optional<anygemm_device_info> start_gpu() noexcept;
+
+/// For an error that every call would meet, such as a bad setting: only the process's first is printed and noted.
+ANYGEMM_API void complain_once(anygemm_status status, const char* message) noexcept;
 
 }  // namespace anygemm::dropin

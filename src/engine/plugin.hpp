@@ -12,7 +12,4 @@ namespace anygemm::engine {
 /// `notes` gains the reason for each that does not.
 Backend* load_backend(std::vector<std::string>& notes);
 
-/// Whether the process could hold GPU memory, that is, whether anything has loaded a GPU driver. Cheap to repeat.
-bool gpu_driver_loaded();
-
 }  // namespace anygemm::engine

@@ -181,3 +181,5 @@ void update(const Matrix& x, bool to_device) {
 }
 
 }  // namespace anygemm::engine
+
+bool anygemm_regions_hold_arrays() { return !anygemm::engine::table().empty; }

@@ -45,3 +45,6 @@ Matrix copy_on_device(const Matrix& x);
 void update(const Matrix& x, bool to_device);
 
 }  // namespace anygemm::engine
+
+/// For the drop-ins, which may otherwise take an address on the heap or the stack for host memory without asking.
+extern "C" ANYGEMM_API bool anygemm_regions_hold_arrays();

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "anygemm/error.hpp"
+#include "core/loader.hpp"
 #include "core/storage.hpp"
 #include "cpu/cpu_device.hpp"
 #include "engine/plugin.hpp"
