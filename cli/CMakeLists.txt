@@ -5,9 +5,11 @@ add_executable(anygemm_cli
   arguments.cpp json.cpp main.cpp progress_bar.cpp values.cpp
   bench.cpp elements.cpp random_pool.cpp reference.cpp workload.cpp
   multiply.cpp atomic_file.cpp dtype.cpp npy_header.cpp npy_input.cpp npy_output.cpp
-  devices.cpp explain.cpp)
+  cards.cpp devices.cpp explain.cpp
+  run.cpp estimate.cpp no_calls.cpp run_folder.cpp summary.cpp supervise.cpp witness.cpp)
 set_target_properties(anygemm_cli PROPERTIES OUTPUT_NAME anygemm)
-target_link_libraries(anygemm_cli PRIVATE anygemm anygemm_plan CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(anygemm_cli PRIVATE anygemm anygemm_account anygemm_plan
+  CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
 # A fused multiply-add would hide the rounding errors that the compensated sums collect.
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

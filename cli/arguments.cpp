@@ -4,8 +4,10 @@
 
 #include <CLI/CLI.hpp>
 #include <climits>
+#include <csignal>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "anygemm/context.hpp"
@@ -17,7 +19,7 @@ namespace anygemm::cli {
 namespace {
 
 constexpr const char* kExitCodes =
-    "Exit codes: 0 success, 1 wrong result in bench, 2 bad flag or setting, 3 bad input,\n"
+    "Exit codes: 0 success, 1 wrong result, 2 bad flag or setting, 3 bad input,\n"
     "4 cannot write, 5 no such device, 6 out of memory, 7 device failure, 8 internal error.";
 constexpr const char* kShapeHelp = "N or MxNxK: C is M x N, and K is summed over";
 constexpr const char* kTypeNames = "float32 (s), float64 (d), complex64 (c), complex128 (z), float16, bfloat16, int8";
@@ -65,24 +67,27 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, 
 void add_common(CLI::App& app, Common& common) {
   Options& options = common.options;
   const std::string group = "Common options";
+  const auto stands_for = [&](const std::string& variable, const char* type, CLI::Option* option) {
+    option->description(fmt::format("{} [{}]", option->get_description(), variable))->type_name(type)->group(group);
+    option->each([&common, variable](const std::string& text) { common.variables[variable] = text; });
+  };
   app.add_flag("--json")->description("Print the result, or the error, as JSON")->group(group);
-  add_parsed(
-      app, "--devices", options.devices, [](const std::string& text) { return text; },
-      "auto, cpu, gpu, all, gpu:0,1, gpu:name=H200, ... [ANYGEMM_DEVICES]")
-      ->type_name("SELECTOR")
-      ->group(group);
-  add_named(app, "--offload", options.offload, parse_offload, "Use the GPUs: auto, always or never [ANYGEMM_OFFLOAD]")
-      ->type_name("WHEN")
-      ->group(group);
-  add_named(app, "--memory", options.memory, parse_bytes, "The most workspace, such as 512M or 4G [ANYGEMM_MEMORY]")
-      ->type_name("BYTES")
-      ->group(group);
-  add_named(app, "--route", options.route, parse_route, "auto, vendor or residue [ANYGEMM_ROUTE]")
-      ->type_name("ROUTE")
-      ->group(group);
-  add_named(app, "--int8", options.int8, parse_int8_kernel, "The residue route's kernel: auto or vendor [ANYGEMM_INT8]")
-      ->type_name("KERNEL")
-      ->group(group);
+  stands_for("ANYGEMM_DEVICES", "SELECTOR",
+             add_parsed(
+                 app, "--devices", options.devices, [](const std::string& text) { return text; },
+                 "auto, cpu, gpu, all, gpu:0,1, gpu:name=H200, ..."));
+  stands_for("ANYGEMM_OFFLOAD", "WHEN",
+             add_named(app, "--offload", options.offload, parse_offload, "Use the GPUs: auto, always or never"));
+  stands_for("ANYGEMM_MEMORY", "BYTES",
+             add_named(app, "--memory", options.memory, parse_bytes, "The most workspace, such as 512M or 4G"));
+  stands_for("ANYGEMM_ROUTE", "ROUTE", add_named(app, "--route", options.route, parse_route, "auto, vendor or residue"));
+  stands_for("ANYGEMM_INT8", "KERNEL",
+             add_named(app, "--int8", options.int8, parse_int8_kernel, "The residue route's kernel: auto or vendor"));
+  const auto verify = [&common] {
+    common.options.verify = true;
+    common.variables["ANYGEMM_VERIFY"] = "1";
+  };
+  app.add_flag_callback("--verify", verify, "Check each product with random vectors [ANYGEMM_VERIFY]")->group(group);
 }
 
 void add_transpositions(CLI::App& command, Transpositions& target) {
@@ -146,6 +151,36 @@ CLI::App* add_explain(CLI::App& app, ExplainRequest& request) {
   return &command;
 }
 
+CLI::App* add_run(CLI::App& app, RunRequest& request) {
+  CLI::App& command = *app.add_subcommand("run", "Run an unmodified program with the drop-ins, and report on its calls");
+  command.footer("After the options: -- PROGRAM [ARGUMENT...]\n"
+                 "The exit status is the program's; 126 if it cannot be run, 127 if it is not found.");
+  command.add_option("--report", request.report, "Write the report as JSON too; one file a rank [ANYGEMM_REPORT]")
+      ->type_name("FILE");
+  CLI::Option* dry_run =
+      command.add_flag("--dry-run", request.dry_run, "Leave every call to the program's library, and estimate the gain");
+  command.add_option("--card", request.card, "The card to estimate for")->type_name("NAME=H100")->needs(dry_run);
+  return &command;
+}
+
+/// Takes the program of `run` and its arguments off `arguments`, since the parser would read lists and flags into them.
+std::span<const char* const> take_program(std::span<const char* const>& arguments, const CLI::App& run) {
+  bool is_run = false;
+  for (std::size_t at = 1; at < arguments.size(); ++at) {
+    const std::string word = arguments[at];
+    if (is_run && (word == "--" || !word.starts_with('-'))) {
+      return std::exchange(arguments, arguments.first(at)).subspan(word == "--" ? at + 1 : at);
+    }
+    if (word.starts_with('-')) {
+      const CLI::Option* option = run.get_option_no_throw(word);
+      if (option != nullptr && option->get_items_expected_min() > 0) ++at;
+    } else if (is_run = word == run.get_name(); !is_run) {
+      break;
+    }
+  }
+  return {};
+}
+
 Exit print_text(const Common& common, const char* key, const std::string& text, const std::string& for_people) {
   if (common.json) {
     print_json(key, text);
@@ -162,6 +197,7 @@ Exit run_command(std::span<const char* const> arguments, bool json) {
   MultiplyRequest multiply_request;
   BenchRequest bench_request;
   ExplainRequest explain_request;
+  RunRequest run_request;
 
   CLI::App app("Matrix products on the CPU or on GPUs.", "anygemm");
   app.footer(kExitCodes)->require_subcommand(0, 1);
@@ -170,9 +206,11 @@ Exit run_command(std::span<const char* const> arguments, bool json) {
   const CLI::App* bench_command = add_bench(app, bench_request);
   const CLI::App* devices_command = app.add_subcommand("devices", "List the devices, and mark the chosen ones");
   const CLI::App* explain_command = add_explain(app, explain_request);
+  const CLI::App* run_subcommand = add_run(app, run_request);
   add_common(app, common);
   for (CLI::App* command : app.get_subcommands({})) add_common(*command, common);
 
+  run_request.command = take_program(arguments, *run_subcommand);
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::CallForHelp&) {
@@ -184,11 +222,17 @@ Exit run_command(std::span<const char* const> arguments, bool json) {
     throw Failure(Exit::usage, fmt::format("{} (see 'anygemm {}--help')", error.what(), command));
   }
 
+  if (run_subcommand->parsed()) {
+    common.json = app.count("--json") + run_subcommand->count("--json") > 0;  // One of the program's is not ours.
+    return run(common, run_request);
+  }
+  // Passing the limit on file sizes is then an error like a full disk. A program that is run must not inherit this.
+  (void)std::signal(SIGXFSZ, SIG_IGN);
   if (multiply_command->parsed()) return multiply(common, multiply_request);
   if (bench_command->parsed()) return bench(common, bench_request);
   if (devices_command->parsed()) return devices(common);
   if (explain_command->parsed()) return explain(common, explain_request);
-  throw Failure(Exit::usage, "name a command: multiply, bench, devices or explain (see 'anygemm --help')");
+  throw Failure(Exit::usage, "name a command: run, multiply, bench, devices or explain (see 'anygemm --help')");
 }
 
 }  // namespace anygemm::cli

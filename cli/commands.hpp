@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,7 @@ namespace anygemm::cli {
 /// The flags that every command takes.
 struct Common {
   Options options;
+  std::map<std::string, std::string> variables;  ///< The same settings, as the environment would give them.
   bool json = false;
 };
 
@@ -53,6 +56,15 @@ struct ExplainRequest {
   int gpus = 1;  ///< How many such cards.
 };
 
+struct RunRequest {
+  std::span<const char* const> command;  ///< The end of `argv`, so a null pointer follows it.
+  std::optional<std::string> report;
+  bool dry_run = false;
+  std::string card = "H100";
+};
+
+/// Returns the program's exit status, whatever that is, or dies by its signal.
+Exit run(const Common& common, const RunRequest& request);
 Exit bench(const Common& common, BenchRequest request);
 Exit multiply(const Common& common, const MultiplyRequest& request);
 Exit explain(const Common& common, const ExplainRequest& request);

@@ -16,6 +16,8 @@ enum class Exit {
   out_of_memory = 6,
   device_failure = 7,
   internal = 8,
+  cannot_execute = 126,  ///< These two are the shell's, for the program that `run` is given.
+  not_found = 127,
 };
 
 class Failure : public std::runtime_error {

@@ -28,6 +28,8 @@ const char* kind_of(Exit exit) {
     case Exit::no_device: return "no_device";
     case Exit::out_of_memory: return "out_of_memory";
     case Exit::device_failure: return "device_failure";
+    case Exit::cannot_execute: return "cannot_execute";
+    case Exit::not_found: return "not_found";
     case Exit::internal: break;
   }
   return "internal";

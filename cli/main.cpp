@@ -1,6 +1,5 @@
 // Turns every way of ending into a message and an exit code.
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -35,9 +34,10 @@ Exit report(const Failure& failure, bool json) {
   return failure.exit();
 }
 
-Exit run(std::span<const char* const> arguments) {
+Exit run_and_report(std::span<const char* const> arguments) {
   // Found ahead of the parser, so that its errors can be JSON too.
-  const bool json = std::ranges::find(arguments, std::string_view("--json")) != arguments.end();
+  const bool json =
+      std::ranges::find(arguments, std::string_view("--json")) < std::ranges::find(arguments, std::string_view("--"));
   try {
     const Exit exit = run_command(arguments, json);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit;
@@ -57,7 +57,5 @@ Exit run(std::span<const char* const> arguments) {
 }  // namespace anygemm::cli
 
 int main(int argc, char** argv) {
-  // Passing the limit on file sizes is then an error like a full disk.
-  (void)std::signal(SIGXFSZ, SIG_IGN);
-  return static_cast<int>(anygemm::cli::run({argv, argv + argc}));
+  return static_cast<int>(anygemm::cli::run_and_report({argv, argv + argc}));
 }

@@ -15,12 +15,14 @@ const char* word_at(const char* const (&words)[kCount], std::size_t position) {
 }  // namespace
 
 void Totals::add(const Totals& more) {
+  const double expected = estimated_seconds.value_or(seconds) + more.estimated_seconds.value_or(more.seconds);
   calls += more.calls;
   seconds += more.seconds;
   volume += more.volume;
   bytes_moved += more.bytes_moved;
   refused_entries += more.refused_entries;
   moduli = std::max(moduli, more.moduli);
+  if (estimated_seconds || more.estimated_seconds) estimated_seconds = expected;
 }
 
 void Account::add(const Page& page) {

@@ -76,6 +76,7 @@ struct Book {
   std::int64_t start = file_time_now();
   pthread_key_t releaser{};
   std::atomic<Holder*> holders = nullptr;
+  Holder* inherited = nullptr;  ///< Where this process's holders end, and its parent's begin.
 };
 
 /// Never destroyed: threads may call while the process exits.
@@ -88,7 +89,7 @@ Book& book() {
 void start_afresh() {
   this_threads_page = nullptr;
   pthread_setspecific(book().releaser, nullptr);
-  book().holders = nullptr;
+  book().inherited = book().holders;
   book().is_forked = true;
   book().start = file_time_now();
 }
@@ -156,7 +157,7 @@ bool may_write_empty(const std::string& path) {
 
 [[gnu::destructor]] void close_book() {
   write_report();
-  if (book().folder.empty() || book().holders != nullptr) return;
+  if (book().folder.empty() || book().holders != book().inherited) return;
   if (const std::string names = blas_libraries(); !names.empty() && within_file_limit(sizeof(Page))) {
     append_to(book().folder + '/' + kIdleLibraries, names);
   }
@@ -172,8 +173,8 @@ Page* take_page() noexcept {
   if (!book().is_kept) return nullptr;
   const int callers_errno = errno;
   Holder* holder = book().holders;
-  while (holder != nullptr && holder->taken.exchange(true)) holder = holder->next;
-  if (holder == nullptr) holder = add_holder();
+  while (holder != book().inherited && holder->taken.exchange(true)) holder = holder->next;
+  if (holder == book().inherited) holder = add_holder();
   if (holder != nullptr) {
     pthread_setspecific(book().releaser, holder);
     this_threads_page = holder->page;
@@ -186,7 +187,9 @@ void write_report() noexcept {
   if (book().report.empty()) return;
   try {
     Account account{.rank = book().rank, .dry_run = book().is_dry_run};
-    for (const Holder* holder = book().holders; holder != nullptr; holder = holder->next) account.add(*holder->page);
+    for (const Holder* holder = book().holders; holder != book().inherited; holder = holder->next) {
+      account.add(*holder->page);
+    }
     const std::string path = labelled(labelled(book().report, "rank", book().rank), "pid",
                                       book().is_forked ? std::optional(getpid()) : std::nullopt);
     if (account.processes.empty() && !may_write_empty(path)) return;
