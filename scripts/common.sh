@@ -9,7 +9,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$cores}
 # As a variable and not a flag, it leaves alone a tree that was made with another generator.
 export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 
-build_packages=(g++ cmake ninja-build libopenblas-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
+build_packages=(g++ gfortran cmake ninja-build libopenblas-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-numpy python3-pytest)
 
 say() { printf '==> %s\n' "$*" >&2; }
