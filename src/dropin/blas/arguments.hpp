@@ -1,0 +1,166 @@
+// From the arguments of the Fortran and the C interface to a `Call`, with the checks of the reference BLAS.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "dropin/blas/symbol.hpp"
+#include "dropin/call.hpp"
+
+namespace anygemm::dropin::blas {
+
+/// Reads arguments in their order, and remembers the first bad one. Fortran passes letters and addresses, CBLAS
+/// enumerators and values. A 32-bit value takes a whole register or stack slot, whose upper half is then undefined.
+class Reader {
+ public:
+  explicit Reader(const Symbol::Binding& binding) : type_(binding.type), wide_(binding.wide) {}
+
+  /// Counting from 1; 0 if all are good.
+  [[nodiscard]] int first_bad() const { return first_bad_; }
+  [[nodiscard]] bool is_complex() const { return type_ >= ANYGEMM_COMPLEX64; }
+
+  void layout(int value) { layout_ = choice(value, ANYGEMM_ROW_MAJOR, "RC"); }
+  anygemm_triangle triangle(auto flag) { return choice(flag, ANYGEMM_UPPER, "UL"); }
+  anygemm_diagonal diagonal(auto flag) { return choice(flag, ANYGEMM_NON_UNIT, "NU"); }
+  anygemm_side side(auto flag) { return choice(flag, ANYGEMM_LEFT, "LR"); }
+  /// Complex syrk and herk each lack one.
+  anygemm_op op(auto flag, anygemm_op not_for_complex = 0) {
+    const anygemm_op op = choice(flag, ANYGEMM_NO_TRANS, "NTC");
+    require(!is_complex() || op != not_for_complex);
+    return op;
+  }
+
+  std::int64_t size(auto argument) {
+    const std::int64_t size = integer(argument);
+    require(size >= 0);
+    return size;
+  }
+
+  anygemm_scalar scalar(double value) {
+    ++position_;
+    return {value, 0};
+  }
+  anygemm_scalar scalar(const void* address, bool real = false) {
+    const auto part = [&](int which) -> double {
+      const bool single = type_ == ANYGEMM_FLOAT32 || type_ == ANYGEMM_COMPLEX64;
+      return single ? static_cast<const float*>(address)[which] : static_cast<const double*>(address)[which];
+    };
+    ++position_;
+    return {part(0), is_complex() && !real ? part(1) : 0};
+  }
+  anygemm_scalar real_scalar(double value) { return scalar(value); }
+  anygemm_scalar real_scalar(const void* address) { return scalar(address, true); }
+
+  /// An array and its leading dimension, for a matrix that is `rows` x `cols` after its op.
+  anygemm_matrix matrix(const void* data, auto leading, std::int64_t rows, std::int64_t cols,
+                        anygemm_op op = ANYGEMM_NO_TRANS) {
+    if (op != ANYGEMM_NO_TRANS) std::swap(rows, cols);
+    ++position_;
+    const std::int64_t ld = integer(leading);
+    require(ld >= std::max<std::int64_t>(layout_ == ANYGEMM_COL_MAJOR ? rows : cols, 1));
+    return {data, type_, layout_, op, rows, cols, ld};
+  }
+
+ private:
+  void require(bool good) {
+    if (!good && first_bad_ == 0) [[unlikely]]
+      first_bad_ = position_;
+  }
+
+  /// The enumerators from `first` on stand for `letters`.
+  template <int kEnd>
+  int choice(int value, int first, const char (& /*letters*/)[kEnd]) {
+    ++position_;
+    require(value >= first && value < first + kEnd - 1);
+    return value;
+  }
+  template <int kEnd>
+  int choice(const char* letter, int first, const char (&letters)[kEnd]) {
+    constexpr char kCaseBit = 'a' - 'A';
+    int index = 0;
+    while (index < kEnd - 1 && letters[index] != (*letter & ~kCaseBit)) ++index;
+    return choice(first + index, first, letters);
+  }
+
+  std::int64_t integer(std::int64_t value) {
+    ++position_;
+    return wide_ ? value : static_cast<std::int32_t>(value);
+  }
+  std::int64_t integer(const void* address) {
+    return integer(wide_ ? *static_cast<const std::int64_t*>(address) : *static_cast<const std::int32_t*>(address));
+  }
+
+  anygemm_type type_;
+  bool wide_;
+  anygemm_layout layout_ = ANYGEMM_COL_MAJOR;
+  int position_ = 0;
+  int first_bad_ = 0;
+};
+
+// The routines. Their arguments are in the same order in both interfaces.
+
+struct Gemm {
+  static Call read(Reader& in, auto trans_a, auto trans_b, auto rows, auto cols, auto depth, auto... operands) {
+    const anygemm_op op_a = in.op(trans_a);
+    const anygemm_op op_b = in.op(trans_b);
+    const std::int64_t m = in.size(rows);
+    const std::int64_t n = in.size(cols);
+    return product(in, Routine::gemm, ANYGEMM_LOWER, op_a, op_b, m, n, in.size(depth), operands...);
+  }
+
+  static Call product(Reader& in, Routine routine, anygemm_triangle triangle, anygemm_op op_a, anygemm_op op_b,
+                      std::int64_t m, std::int64_t n, std::int64_t k, auto alpha, const void* a, auto lda,
+                      const void* b, auto ldb, auto beta, const void* c, auto ldc) {
+    const anygemm_scalar factor = in.scalar(alpha);
+    const anygemm_matrix left = in.matrix(a, lda, m, k, op_a);
+    const anygemm_matrix right = in.matrix(b, ldb, k, n, op_b);
+    return {routine, factor, in.scalar(beta), left, right, in.matrix(c, ldc, m, n), triangle};
+  }
+};
+
+struct Gemmt {
+  static Call read(Reader& in, auto uplo, auto trans_a, auto trans_b, auto order, auto depth, auto... operands) {
+    const anygemm_triangle triangle = in.triangle(uplo);
+    const anygemm_op op_a = in.op(trans_a);
+    const anygemm_op op_b = in.op(trans_b);
+    const std::int64_t n = in.size(order);
+    return Gemm::product(in, Routine::gemmt, triangle, op_a, op_b, n, n, in.size(depth), operands...);
+  }
+};
+
+template <Routine kRoutine>
+struct RankUpdate {
+  static Call read(Reader& in, auto uplo, auto trans, auto order, auto depth, auto alpha, const void* a, auto lda,
+                   auto beta, const void* c, auto ldc) {
+    constexpr bool kHermitian = kRoutine == Routine::herk;
+    const auto scalar = [&](auto x) { return kHermitian ? in.real_scalar(x) : in.scalar(x); };
+    const anygemm_triangle triangle = in.triangle(uplo);
+    const anygemm_op op = in.op(trans, kHermitian ? ANYGEMM_TRANS : ANYGEMM_CONJ_TRANS);
+    const std::int64_t n = in.size(order);
+    const std::int64_t k = in.size(depth);
+    const anygemm_scalar factor = scalar(alpha);
+    const anygemm_matrix left = in.matrix(a, lda, n, k, op);
+    return {kRoutine, factor, scalar(beta), left, {}, in.matrix(c, ldc, n, n), triangle};
+  }
+};
+using Syrk = RankUpdate<Routine::syrk>;
+using Herk = RankUpdate<Routine::herk>;
+
+struct Trsm {
+  static Call read(Reader& in, auto which_side, auto uplo, auto trans, auto diag, auto rows, auto cols, auto alpha,
+                   const void* a, auto lda, const void* b, auto ldb) {
+    const anygemm_side side = in.side(which_side);
+    const anygemm_triangle triangle = in.triangle(uplo);
+    const anygemm_op op = in.op(trans);
+    const anygemm_diagonal diagonal = in.diagonal(diag);
+    const std::int64_t m = in.size(rows);
+    const std::int64_t n = in.size(cols);
+    const std::int64_t order = side == ANYGEMM_LEFT ? m : n;
+    return {
+        Routine::trsm, in.scalar(alpha), {}, in.matrix(a, lda, order, order, op), {}, in.matrix(b, ldb, m, n), triangle,
+        side,          diagonal};
+  }
+};
+
+}  // namespace anygemm::dropin::blas

@@ -1,0 +1,110 @@
+// The names under which programs call the BLAS.
+#include <cstddef>
+#include <cstdint>
+
+#include "dropin/blas/arguments.hpp"
+#include "dropin/blas/dispatch.hpp"
+#include "dropin/blas/symbol.hpp"
+
+namespace anygemm::dropin::blas {
+namespace {
+
+/// An invalid call is left to the application's BLAS, which reports it in its own way, or may even accept it. Its
+/// handler need not return, so nothing here is left to be undone.
+template <class Own>
+void stand_in(Symbol& symbol, const Call& call, int first_bad, const Own* own) {
+  if (first_bad == 0) return dispatch(call, OwnRoutine(own));
+  own != nullptr ? (*own)() : symbol.reject(first_bad);
+}
+
+template <class Routine, class... Arguments>
+[[gnu::noinline, gnu::flatten]] void from_fortran(Symbol& symbol, Arguments... arguments) {
+  const Symbol::Binding& binding = symbol.binding();
+  Reader in(binding);
+  const Call call = Routine::read(in, arguments...);
+  // C callers leave out the hidden lengths of the letters, but a BLAS written in Fortran may rely on them.
+  using Length = std::size_t;
+  const auto own = [&] {
+    reinterpret_cast<void (*)(Arguments..., Length, Length, Length, Length)>(binding.own)(arguments..., 1, 1, 1, 1);
+  };
+  stand_in(symbol, call, in.first_bad(), binding.own != nullptr ? &own : nullptr);
+}
+
+template <class Routine, class... Arguments>
+[[gnu::noinline, gnu::flatten]] void from_c(Symbol& symbol, int layout, Arguments... arguments) {
+  const Symbol::Binding& binding = symbol.binding();
+  Reader in(binding);
+  in.layout(layout);
+  const Call call = Routine::read(in, arguments...);
+  const auto own = [&] { reinterpret_cast<void (*)(int, Arguments...)>(binding.own)(layout, arguments...); };
+  stand_in(symbol, call, in.first_bad(), binding.own != nullptr ? &own : nullptr);
+}
+
+using Address = const void*;
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses, misc-use-internal-linkage)
+
+// Parameter lists; without the types, argument lists.
+#define LIST_Gemm(Flag, Size, Scalar, Array)                                                                     \
+  Flag op_a, Flag op_b, Size m, Size n, Size k, Scalar alpha, Array a, Size lda, Array b, Size ldb, Scalar beta, \
+      Array c, Size ldc
+#define LIST_Gemmt(Flag, Size, Scalar, Array)                                                                       \
+  Flag uplo, Flag op_a, Flag op_b, Size n, Size k, Scalar alpha, Array a, Size lda, Array b, Size ldb, Scalar beta, \
+      Array c, Size ldc
+#define LIST_Syrk(Flag, Size, Scalar, Array) \
+  Flag uplo, Flag op, Size n, Size k, Scalar alpha, Array a, Size lda, Scalar beta, Array c, Size ldc
+#define LIST_Herk LIST_Syrk
+#define LIST_Trsm(Flag, Size, Scalar, Array) \
+  Flag side, Flag uplo, Flag op, Flag diag, Size m, Size n, Scalar alpha, Array a, Size lda, Array b, Size ldb
+
+#define FORTRAN(prefix, stem, suffix, Routine)                                                    \
+  ANYGEMM_API void prefix##stem##suffix(LIST_##Routine(const char*, Address, Address, Address)) { \
+    static constinit Symbol symbol(#prefix, #stem, #suffix);                                      \
+    from_fortran<Routine>(symbol, LIST_##Routine(, , , ));                                        \
+  }
+
+#define CBLAS(prefix, stem, suffix, Routine, Scalar)                                                      \
+  ANYGEMM_API void prefix##stem##suffix(int layout, LIST_##Routine(int, std::int64_t, Scalar, Address)) { \
+    static constinit Symbol symbol(#prefix, #stem, #suffix);                                              \
+    from_c<Routine>(symbol, layout, LIST_##Routine(, , , ));                                              \
+  }
+
+// Plain; OpenBLAS's with 64-bit integers; Netlib's and MKL's with 64-bit integers; those of NumPy's and SciPy's wheels.
+#define ALL_NAMES(stem, Routine, Scalar)       \
+  FORTRAN(, stem, _, Routine)                  \
+  FORTRAN(, stem, , Routine)                   \
+  CBLAS(cblas_, stem, , Routine, Scalar)       \
+  FORTRAN(, stem, _64_, Routine)               \
+  CBLAS(cblas_, stem, 64_, Routine, Scalar)    \
+  FORTRAN(, stem, _64, Routine)                \
+  CBLAS(cblas_, stem, _64, Routine, Scalar)    \
+  FORTRAN(scipy_, stem, _, Routine)            \
+  FORTRAN(scipy_, stem, _64_, Routine)         \
+  CBLAS(scipy_cblas_, stem, , Routine, Scalar) \
+  CBLAS(scipy_cblas_, stem, 64_, Routine, Scalar)
+
+#define ALL_TYPES(name, Routine)       \
+  ALL_NAMES(s##name, Routine, float)   \
+  ALL_NAMES(d##name, Routine, double)  \
+  ALL_NAMES(c##name, Routine, Address) \
+  ALL_NAMES(z##name, Routine, Address)
+
+extern "C" {
+
+ALL_TYPES(gemm, Gemm)
+ALL_TYPES(gemmt, Gemmt)
+ALL_TYPES(gemmtr, Gemmt)
+ALL_TYPES(syrk, Syrk)
+ALL_TYPES(trsm, Trsm)
+ALL_NAMES(cherk, Herk, float)
+ALL_NAMES(zherk, Herk, double)
+
+/// Keeps every search for the application's BLAS from finding this library: see cpu/loaded_blas.hpp.
+ANYGEMM_API void anygemm_stands_in() {}
+}
+
+// NOLINTEND(bugprone-macro-parentheses, misc-use-internal-linkage)
+
+}  // namespace anygemm::dropin::blas

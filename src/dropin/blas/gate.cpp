@@ -1,0 +1,142 @@
+#include "dropin/blas/gate.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "anygemm/error.hpp"
+#include "core/settings.hpp"
+#include "core/types.hpp"
+#include "dropin/gateway.hpp"
+#include "plan/cost.hpp"
+#include "plan/selector.hpp"
+#include "plan/triangles.hpp"
+
+namespace anygemm::dropin::blas {
+namespace {
+
+/// Loading and starting CUDA and cuBLAS.
+constexpr double kStartSeconds = 0.4;
+constexpr const char* kLikelyCard = "H100";
+constexpr const char* kNoGpu = "there is no GPU to use";
+
+plan::Rates cpu_rates() {
+  cpu_set_t allowed;
+  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  const auto threads = known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+  return plan::rates_of({.backend = "cpu", .processors = static_cast<int>(threads)});
+}
+
+/// One rank's part of a card and its link, if all the node's ranks were to use that one.
+plan::Rates share_of(const DeviceInfo& card, int ranks) {
+  plan::Rates rates = plan::rates_of(card);
+  for (double* rate : {&rates.fp64, &rates.fp32, &rates.memory, &rates.link}) *rate /= ranks;
+  return rates;
+}
+
+plan::Work work_of(const Call& call) {
+  const auto type = static_cast<Type>(call.c.type - ANYGEMM_FLOAT32);
+  const Index k = call.a.op == ANYGEMM_NO_TRANS ? call.a.cols : call.a.rows;
+  const Matrix a{.type = type, .rows = call.routine == Routine::trsm ? k : call.c.rows, .cols = k};
+  const Matrix b{.type = type, .rows = k, .cols = call.c.cols};
+  const Matrix c{.type = type, .rows = call.c.rows, .cols = call.c.cols};
+  const Product product{1, a, b, {call.beta.re, call.beta.im}, c};
+  switch (call.routine) {
+    case Routine::gemm: break;
+    case Routine::gemmt: return plan::work_of(Update{product});
+    case Routine::syrk:
+    case Routine::herk: return plan::work_of(Update{product, true, Symmetry::symmetric});
+    case Routine::trsm: return plan::work_of(Solve{call.side == ANYGEMM_LEFT ? Side::left : Side::right, 1, {a}, c});
+  }
+  const Index entries = (c.rows + c.cols) * k + c.rows * c.cols * (product.beta == 0.0 ? 1 : 2);
+  return {type, {c.rows, c.cols, k, 1}, static_cast<double>(entries * size_of(type))};
+}
+
+/// With the margin that the engine asks for before it leaves the CPU.
+double offload_cost(const plan::Work& work, const plan::Rates& cpu, const plan::Rates& gpu) {
+  const double seconds = plan::offloaded_seconds(work, cpu, gpu);
+  return seconds + plan::offload_handicap(seconds, true, cpu);
+}
+
+bool reads_inputs(const Call& call) { return call.alpha.re != 0 || call.alpha.im != 0; }
+
+}  // namespace
+
+double Gate::Slowness::get() const {
+  const double confirmed = confirmed_.load(std::memory_order_relaxed);
+  return confirmed > 0 ? confirmed : 1;
+}
+
+void Gate::Slowness::note(double ratio) {
+  const auto agrees = [&](double known) { return std::abs(known - ratio) < ratio / 4; };
+  // Steady calls write nothing, and leave the cache line shared.
+  if (!agrees(latest_) || !agrees(confirmed_)) confirmed_ = std::min(latest_.exchange(ratio), ratio);
+}
+
+Gate::Gate() : cpu_(cpu_rates()) {
+  try {
+    const Settings settings = resolve_settings({});
+    const plan::Wanted wanted = plan::wanted_by(settings.devices);
+    always_ = settings.offload == Offload::always;
+    verifies_ = settings.verify && !is_dry_run();
+    ranks_on_node_ = settings.ranks_on_node;
+    likely_gpu_ = share_of(*plan::known_card(kLikelyCard), ranks_on_node_);
+    if (wanted == plan::Wanted::cpu && !always_) closed_because_ = "ANYGEMM_DEVICES is cpu";
+    if (settings.offload == Offload::never) closed_because_ = "ANYGEMM_OFFLOAD is never";
+    if (is_dry_run()) closed_because_ = "this is a dry run";
+  } catch (const Error& error) {
+    complain_once(ANYGEMM_INVALID_SETTING, error.what());
+    closed_because_ = "a setting is invalid";
+  }
+}
+
+Ruling Gate::rule(const Call& call) {
+  if (always_) return {};
+  if (!reads_inputs(call)) return {kTooSmall};
+  const plan::Work work = work_of(call);
+  const double model = plan::vendor_seconds(cpu_, work.type, work.product);
+  const double expected = model * slowness_of(call, model).get();
+  if (!gpu_.is_made()) {
+    const double gain = expected - offload_cost(work, cpu_, likely_gpu_);
+    if (gain <= 0) return {kTooSmall};
+    if (missed_gain_ + gain < kStartSeconds) return {"the gain so far does not pay for starting a GPU"};
+  }
+  const std::optional<plan::Rates>& gpu = started_gpu();
+  if (!gpu) return {closed_because_ = kNoGpu};
+  const double cost = offload_cost(work, cpu_, *gpu);
+  if (cost >= expected) return {kTooSmall};
+  // The engine knows only the model, by which it would hand the call back to a slow BLAS.
+  return {.offload = cost < model ? ANYGEMM_OFFLOAD_UNSET : ANYGEMM_OFFLOAD_ALWAYS};
+}
+
+void Gate::learn(const Call& call, double seconds) {
+  if (always_ || !reads_inputs(call)) return;
+  seconds = std::min(seconds, slowest_seconds(call));
+  const plan::Work work = work_of(call);
+  const double model = plan::vendor_seconds(cpu_, work.type, work.product);
+  slowness_of(call, model).note(seconds / model);
+  if (gpu_.is_made()) return;
+  if (const double gain = seconds - offload_cost(work, cpu_, likely_gpu_); gain > 0) missed_gain_ += gain;
+}
+
+Gate::Slowness& Gate::slowness_of(const Call& call, double model_seconds) {
+  auto& sizes = slowness_[static_cast<std::size_t>(call.routine)][call.c.type - ANYGEMM_FLOAT32];
+  return sizes[std::clamp<int>(std::ilogb(model_seconds * 1e6), 0, std::ssize(sizes) - 1)];
+}
+
+const std::optional<plan::Rates>& Gate::started_gpu() {
+  return gpu_.get([&]() -> std::optional<plan::Rates> {
+    const std::optional<anygemm_device_info> found = start_gpu();
+    if (!found) return {};
+    // The C interface tells no clock or bandwidth; the chip and its size matter far more.
+    DeviceInfo card = *plan::known_card(kLikelyCard);
+    card.name = found->name;
+    card.architecture = found->architecture;
+    card.processors = found->processors;
+    return share_of(card, ranks_on_node_);
+  });
+}
+
+}  // namespace anygemm::dropin::blas

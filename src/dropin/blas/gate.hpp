@@ -1,0 +1,79 @@
+// Which calls on host arrays are worth a GPU, and when it is worth starting one.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "dropin/call.hpp"
+#include "dropin/once.hpp"
+#include "plan/decision.hpp"
+#include "plan/rates.hpp"
+
+namespace anygemm::dropin::blas {
+
+struct Ruling {
+  const char* why_not = nullptr;  ///< Null if the call goes to the engine.
+  anygemm_offload offload = ANYGEMM_OFFLOAD_UNSET;
+};
+
+/// Safe to use from many threads, and without locks.
+class Gate {
+ public:
+  /// Reads the settings. A bad one is reported, and closes the gate.
+  Gate();
+
+  /// Whether the engine must run even the calls that stay on the CPU, to check them.
+  [[nodiscard]] bool verifies() const { return verifies_; }
+
+  /// Why `call` need not be weighed; null if it must. It only reads, so threads do not contend.
+  [[nodiscard]] const char* turns_away(const Call& call) const {
+    if (const char* why = closed_because_.load(std::memory_order_relaxed)) return why;
+    return !always_ && slowest_seconds(call) < plan::kLeastOffloadSeconds ? kTooSmall : nullptr;
+  }
+
+  /// Starts the GPU if the time has come.
+  Ruling rule(const Call& call);
+  /// Takes note that the CPU needed `seconds` for `call`.
+  void learn(const Call& call, double seconds);
+
+ private:
+  static constexpr const char* kTooSmall = "it is too small to gain from a GPU";
+
+  /// How many times longer than the model's the CPU's calls of one kind and size take. The application's BLAS may
+  /// have one thread, or be the reference. Two calls in a row must agree, since any one can be held up.
+  class Slowness {
+   public:
+    [[nodiscard]] double get() const;
+    void note(double ratio);
+
+   private:
+    std::atomic<double> latest_ = 0;
+    std::atomic<double> confirmed_ = 0;
+  };
+
+  /// What not even the reference BLAS exceeds by much, at a nanosecond for each real multiply-add.
+  static double slowest_seconds(const Call& call) {
+    const auto k = static_cast<double>(call.a.op == ANYGEMM_NO_TRANS ? call.a.cols : call.a.rows);
+    return static_cast<double>(call.c.rows) * static_cast<double>(call.c.cols) * k *
+           (call.c.type >= ANYGEMM_COMPLEX64 ? 4e-9 : 1e-9);
+  }
+
+  Slowness& slowness_of(const Call& call, double model_seconds);
+  /// The rates of the GPU that was started, which this does on first use. Empty if there is none.
+  const std::optional<plan::Rates>& started_gpu();
+
+  std::atomic<const char*> closed_because_ = nullptr;
+  bool always_ = false;
+  bool verifies_ = false;
+  int ranks_on_node_ = 1;
+  plan::Rates cpu_;
+  plan::Rates likely_gpu_;  ///< Until one is started.
+  Once<std::optional<plan::Rates>> gpu_;
+
+  /// By routine, type and the binary exponent of the model's microseconds.
+  std::array<std::array<std::array<Slowness, 24>, 4>, 5> slowness_;
+  std::atomic<double> missed_gain_ = 0;  ///< What a GPU would have saved so far, in seconds.
+};
+
+}  // namespace anygemm::dropin::blas
