@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <span>
+#include <utility>
 
 #include "anygemm/error.hpp"
 #include "core/text.hpp"
@@ -96,26 +97,36 @@ int slurm_tasks_on_node() {
   return 0;
 }
 
+struct Ranks {
+  int count;
+  int own;
+};
+
 /// These variables are not ours, so a strange value is passed over. Slurm comes last: under `mpirun` its step counts
 /// the launcher's daemons.
-int ranks_on_node() {
-  for (const char* name :
-       {"OMPI_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"}) {
-    if (const int ranks = parse_natural(variable(name)).value_or(0); ranks > 0) return ranks;
+Ranks ranks_on_node() {
+  const auto number = [](const char* name) { return parse_natural(variable(name)).value_or(0); };
+  for (const auto& [count, own] : {std::pair{"OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
+                                   {"MV2_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"},
+                                   {"MPI_LOCALNRANKS", "MPI_LOCALRANKID"},
+                                   {"PALS_LOCAL_SIZE", "PALS_LOCAL_RANKID"}}) {
+    if (number(count) > 0) return {number(count), number(own)};
   }
-  return std::max(slurm_tasks_on_node(), 1);
+  return {std::max(slurm_tasks_on_node(), 1), number("SLURM_LOCALID")};
 }
 
 }  // namespace
 
 Settings resolve_settings(const Options& options) {
+  const Ranks ranks = ranks_on_node();
   return {.devices = resolve_devices(options.devices),
           .memory = resolve_memory(options.memory),
           .route = resolve_word(options.route, "the route option", "ANYGEMM_ROUTE", kRouteWords),
           .int8 = resolve_word(options.int8, "the int8 option", "ANYGEMM_INT8", kInt8Words),
           .offload = resolve_word(options.offload, "the offload option", "ANYGEMM_OFFLOAD", kOffloadWords),
           .verify = resolve_verify(options.verify),
-          .ranks_on_node = ranks_on_node()};
+          .ranks_on_node = ranks.count,
+          .local_rank = ranks.own};
 }
 
 std::int64_t parse_bytes(std::string_view text, std::string_view source) {

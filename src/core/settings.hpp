@@ -18,6 +18,7 @@ struct Settings {
   Offload offload = Offload::automatic;
   bool verify = false;
   int ranks_on_node = 1;  ///< As the MPI launcher or the scheduler tells it.
+  int local_rank = 0;     ///< This process among them.
 };
 
 Settings resolve_settings(const Options& options);

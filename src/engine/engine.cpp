@@ -34,7 +34,8 @@ void redirect(Product& p) {
 Engine::Engine(const Options& options) : settings_(resolve_settings(options)) {
   if (plan::wanted_by(settings_.devices) == plan::Wanted::cpu || settings_.offload == Offload::never) return;
   const Inventory all = list_devices();
-  const std::vector<DeviceInfo> chosen = plan::select_devices(settings_.devices, all.devices, all.notes);
+  const std::vector<DeviceInfo> chosen =
+      plan::select_devices(settings_.devices, all.devices, all.notes, settings_.local_rank);
   if (chosen.front().is_cpu()) return;
   for (auto device = chosen.begin(); device != chosen.end(); ++device) {
     const auto twins_before = std::ranges::count(chosen.begin(), device, device->index, &DeviceInfo::index);

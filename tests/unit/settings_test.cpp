@@ -113,6 +113,18 @@ TEST(Settings, RanksComeFromTheLauncherThenSlurm) {
   }
 }
 
+TEST(Settings, TheLocalRankComesFromTheSameLauncher) {
+  for (const auto& [size, rank] :
+       std::map<std::string, std::string>{{"OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
+                                          {"MV2_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"},
+                                          {"MPI_LOCALNRANKS", "MPI_LOCALRANKID"},
+                                          {"PALS_LOCAL_SIZE", "PALS_LOCAL_RANKID"}}) {
+    EXPECT_EQ(settings_in({size + "=6", rank + "=5", "SLURM_LOCALID=2"}).local_rank, 5) << rank;
+    EXPECT_EQ(settings_in({size + "=6", rank + "=-1", "SLURM_LOCALID=2"}).local_rank, 0) << rank;
+  }
+  EXPECT_EQ(settings_in({"SLURM_LOCALID=2"}).local_rank, 2);
+}
+
 DeviceInfo gpu(int index, const char* card, const char* uuid, const char* pci) {
   DeviceInfo device = plan::known_card(card).value();
   device.index = index;
@@ -126,9 +138,9 @@ DeviceInfo gpu(int index, const char* card, const char* uuid, const char* pci) {
 class Selector : public testing::Test {
  protected:
   /// The indices, with -1 for the CPU.
-  [[nodiscard]] std::vector<int> select(const std::string& selector) const {
+  [[nodiscard]] std::vector<int> select(const std::string& selector, int local_rank = 0) const {
     std::vector<int> indices;
-    for (const DeviceInfo& device : plan::select_devices(selector, devices, notes)) {
+    for (const DeviceInfo& device : plan::select_devices(selector, devices, notes, local_rank)) {
       indices.push_back(device.is_cpu() ? -1 : device.index);
     }
     return indices;
@@ -170,6 +182,16 @@ TEST_F(Selector, ChoosesByWhatDevicesAre) {
                                                         {"name=H1,memory >= 40 GB", {1}},
                                                         {"2,0,1,memory>=80GiB", {2, 1}}};
   for (const auto& [selector, indices] : choices) EXPECT_EQ(select(selector), indices) << selector;
+}
+
+TEST_F(Selector, SpreadsRanksOverEquallyStrongGpus) {
+  for (int rank = 0; rank < 7; ++rank) {
+    EXPECT_EQ(select("auto", rank), std::vector{3 - rank % 3});
+    EXPECT_EQ(select("name=H200", rank), std::vector{3 - rank % 2});
+    EXPECT_EQ(select("gpu:2,0", rank), (std::vector{2, 0}));
+    EXPECT_EQ(select("all", rank), (std::vector{3, 2, 1, 0}));
+    EXPECT_EQ(select("cpu", rank), std::vector{-1});
+  }
 }
 
 TEST_F(Selector, IgnoresTheOrderOfOrdinals) {
