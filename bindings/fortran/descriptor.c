@@ -3,7 +3,9 @@
 
 #include "anygemm/anygemm.h"
 
-/// Returns the type of `x`, or 0 for one that the BLAS lacks. `extents` and `strides`, in bytes, get its rank's entries.
+/// Returns the type of `x`, or 0 for one that the BLAS lacks. `extents` and `strides`, in bytes, get its rank's
+/// entries.
+// NOLINTNEXTLINE(misc-use-internal-linkage): sections.f90 declares it.
 anygemm_type anygemm_fortran_describe(const CFI_cdesc_t* x, void** first, int64_t* element_bytes, int64_t* extents,
                                       int64_t* strides) {
   *first = x->base_addr;
