@@ -37,20 +37,19 @@ class Reader {
     return size;
   }
 
-  anygemm_scalar scalar(double value) {
-    ++position_;
-    return {value, 0};
-  }
-  anygemm_scalar scalar(const void* address, bool real = false) {
+  /// Scalars cannot be bad. They are read out of turn, so that a `Call` is built in place and never copied.
+  static anygemm_scalar scalar(double value, bool /*real*/ = true) { return {value, 0}; }
+  [[nodiscard]] anygemm_scalar scalar(const void* address, bool real = false) const {
     const auto part = [&](int which) -> double {
       const bool single = type_ == ANYGEMM_FLOAT32 || type_ == ANYGEMM_COMPLEX64;
       return single ? static_cast<const float*>(address)[which] : static_cast<const double*>(address)[which];
     };
-    ++position_;
     return {part(0), is_complex() && !real ? part(1) : 0};
   }
-  anygemm_scalar real_scalar(double value) { return scalar(value); }
-  anygemm_scalar real_scalar(const void* address) { return scalar(address, true); }
+  Reader& past_scalar() {
+    ++position_;
+    return *this;
+  }
 
   /// An array and its leading dimension, for a matrix that is `rows` x `cols` after its op.
   anygemm_matrix matrix(const void* data, auto leading, std::int64_t rows, std::int64_t cols,
@@ -112,10 +111,13 @@ struct Gemm {
   static Call product(Reader& in, Routine routine, anygemm_triangle triangle, anygemm_op op_a, anygemm_op op_b,
                       std::int64_t m, std::int64_t n, std::int64_t k, auto alpha, const void* a, auto lda,
                       const void* b, auto ldb, auto beta, const void* c, auto ldc) {
-    const anygemm_scalar factor = in.scalar(alpha);
-    const anygemm_matrix left = in.matrix(a, lda, m, k, op_a);
-    const anygemm_matrix right = in.matrix(b, ldb, k, n, op_b);
-    return {routine, factor, in.scalar(beta), left, right, in.matrix(c, ldc, m, n), triangle};
+    return {routine,
+            in.scalar(alpha),
+            in.scalar(beta),
+            in.past_scalar().matrix(a, lda, m, k, op_a),
+            in.matrix(b, ldb, k, n, op_b),
+            in.past_scalar().matrix(c, ldc, m, n),
+            triangle};
   }
 };
 
@@ -134,14 +136,17 @@ struct RankUpdate {
   static Call read(Reader& in, auto uplo, auto trans, auto order, auto depth, auto alpha, const void* a, auto lda,
                    auto beta, const void* c, auto ldc) {
     constexpr bool kHermitian = kRoutine == Routine::herk;
-    const auto scalar = [&](auto x) { return kHermitian ? in.real_scalar(x) : in.scalar(x); };
     const anygemm_triangle triangle = in.triangle(uplo);
     const anygemm_op op = in.op(trans, kHermitian ? ANYGEMM_TRANS : ANYGEMM_CONJ_TRANS);
     const std::int64_t n = in.size(order);
     const std::int64_t k = in.size(depth);
-    const anygemm_scalar factor = scalar(alpha);
-    const anygemm_matrix left = in.matrix(a, lda, n, k, op);
-    return {kRoutine, factor, scalar(beta), left, {}, in.matrix(c, ldc, n, n), triangle};
+    return {kRoutine,
+            in.scalar(alpha, kHermitian),
+            in.scalar(beta, kHermitian),
+            in.past_scalar().matrix(a, lda, n, k, op),
+            {},
+            in.past_scalar().matrix(c, ldc, n, n),
+            triangle};
   }
 };
 using Syrk = RankUpdate<Routine::syrk>;
@@ -157,9 +162,15 @@ struct Trsm {
     const std::int64_t m = in.size(rows);
     const std::int64_t n = in.size(cols);
     const std::int64_t order = side == ANYGEMM_LEFT ? m : n;
-    return {
-        Routine::trsm, in.scalar(alpha), {}, in.matrix(a, lda, order, order, op), {}, in.matrix(b, ldb, m, n), triangle,
-        side,          diagonal};
+    return {Routine::trsm,
+            in.scalar(alpha),
+            {},
+            in.past_scalar().matrix(a, lda, order, order, op),
+            {},
+            in.matrix(b, ldb, m, n),
+            triangle,
+            side,
+            diagonal};
   }
 };
 
