@@ -151,17 +151,17 @@ const char* refusal_for(anygemm_status status) {
 }
 
 /// The GPU on which the engine would find `x`. Ends the process if it cannot tell, as when a region holds only a part.
-std::optional<int> gpu_holding(const anygemm_matrix& x) {
-  if (x.data == nullptr || (!engine().regions_hold_arrays() && is_surely_host(x.data))) return {};
+int gpu_holding(const anygemm_matrix& x) {
+  if (x.data == nullptr || (!engine().regions_hold_arrays() && is_surely_host(x.data))) return kOnHost;
   const Visit visit;
   anygemm_location place{};
   const anygemm_status status = engine().locate(&x, &place);
   if (status != ANYGEMM_SUCCESS && status != ANYGEMM_INVALID_ARGUMENT) give_up(status, engine().error_message());
-  return place.memory == ANYGEMM_DEVICE ? std::optional(place.device) : std::nullopt;
+  return place.memory == ANYGEMM_DEVICE ? place.device : kOnHost;
 }
 
 Resident resident_in(const Call& call) {
-  return {gpu_holding(call.a).has_value(), gpu_holding(call.b).has_value(), gpu_holding(call.c).has_value()};
+  return {gpu_holding(call.a) != kOnHost, gpu_holding(call.b) != kOnHost, gpu_holding(call.c) != kOnHost};
 }
 
 }  // namespace
@@ -200,16 +200,16 @@ const char* serve(Interface interface, const Call& call, const Venue& venue) noe
   return nullptr;
 }
 
-std::optional<int> gpu_holding(const Call& call) noexcept {
-  if (!asks_for_locations || !gpu_driver_loaded()) return {};
+int gpu_holding(const Call& call) noexcept {
+  if (!asks_for_locations || !gpu_driver_loaded()) return kOnHost;
   if (!engine().error.empty()) {
     complain_once(ANYGEMM_NO_DEVICE, context_for({}).error.c_str());
-    return {};
+    return kOnHost;
   }
-  std::optional<int> gpu = gpu_holding(call.c);
+  int gpu = gpu_holding(call.c);
   if (call.alpha.re == 0 && call.alpha.im == 0) return gpu;
-  if (!gpu) gpu = gpu_holding(call.a);
-  return gpu ? gpu : gpu_holding(call.b);
+  if (gpu == kOnHost) gpu = gpu_holding(call.a);
+  return gpu == kOnHost ? gpu_holding(call.b) : gpu;
 }
 
 std::optional<anygemm_device_info> start_gpu() noexcept {

@@ -24,9 +24,11 @@ struct Venue {
 /// the result ends the process with its message, since no BLAS has a way to report it.
 ANYGEMM_API const char* serve(Interface interface, const Call& call, const Venue& venue = {}) noexcept;
 
+inline constexpr int kOnHost = -1;
+
 /// The GPU in whose own memory an operand of `call` lies, or on which a region holds one; the result's comes first.
-/// Without one the host can reach them all. It loads no GPU driver.
-ANYGEMM_API std::optional<int> gpu_holding(const Call& call) noexcept;
+/// `kOnHost` if the host can reach them all: an `optional` would stall the return. It loads no GPU driver.
+ANYGEMM_API int gpu_holding(const Call& call) noexcept;
 
 /// Starts the GPUs that the settings choose, and describes the first. Empty if there is none to use.
 ANYGEMM_API std::optional<anygemm_device_info> start_gpu() noexcept;

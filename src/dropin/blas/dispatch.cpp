@@ -1,7 +1,6 @@
 #include "dropin/blas/dispatch.hpp"
 
 #include <chrono>
-#include <optional>
 
 #include "dropin/blas/gate.hpp"
 #include "dropin/gateway.hpp"
@@ -50,7 +49,7 @@ constinit Once<Gate> process_gate;
 
 void dispatch(const Call& call, OwnRoutine own) {
   if (own.exists() && (inside_own_blas || inside_engine())) return own();
-  if (const std::optional<int> gpu = gpu_holding(call)) [[unlikely]] {
+  if (const int gpu = gpu_holding(call); gpu != kOnHost) [[unlikely]] {
     serve(Interface::blas, call, {.device = gpu, .last_resort = true});
     return;
   }
