@@ -11,6 +11,7 @@ export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 
 build_packages=(g++ gfortran cmake ninja-build libopenblas-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-numpy python3-pytest)
+dropin_test_packages=(libblas-test libblas64-test liblapack-test hpcc python3-venv)
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -30,6 +31,9 @@ has_package() {
     libgtest-dev) has_header gtest/gtest.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
     librapidcheck-dev) has_header rapidcheck.h ;;
+    libblas-test) compgen -G '/usr/lib/*/blas/xblat3d' ;;
+    libblas64-test) compgen -G '/usr/lib/*/blas64/xblat3d' ;;
+    liblapack-test) compgen -G '/usr/lib/*/lapack/xlintstd' ;;
     python3-venv) python3 -c 'import ensurepip' ;;
     python3-*) has_module "${1#python3-}" ;;
     *) command -v "$1" ;;
