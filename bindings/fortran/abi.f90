@@ -27,7 +27,8 @@ module anygemm_abi
   type, bind(c) :: c_device_info
     type(c_ptr) :: backend, name, uuid, pci
     integer(c_int64_t) :: memory_bytes
-    integer(c_int32_t) :: index, architecture, processors
+    integer(c_int32_t) :: index, architecture, processors, fp32_to_fp64_ratio
+    real(c_double) :: clock_hz, bytes_per_second
   end type
 
   type, bind(c) :: c_panel

@@ -108,6 +108,9 @@ typedef struct anygemm_device_info {
   int32_t index;        /**< A GPU's ordinal in this process; it can change between boots. */
   int32_t architecture; /**< Compute capability: 90 for 9.0. */
   int32_t processors;   /**< Multiprocessors, or the CPU threads that the process may use. */
+  int32_t fp32_to_fp64_ratio;
+  double clock_hz;
+  double bytes_per_second; /**< The peak of its own memory. */
 } anygemm_device_info;
 
 /** The `rows` x `cols` block from (`row`, `col`) of a generated matrix, in that matrix's layout and before its op. */

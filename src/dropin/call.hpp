@@ -20,6 +20,14 @@ struct Call {
   anygemm_triangle triangle = ANYGEMM_LOWER;
   anygemm_side side = ANYGEMM_LEFT;
   anygemm_diagonal diagonal = ANYGEMM_NON_UNIT;
+
+  /// The k of a product, or the order of trsm's triangle.
+  [[nodiscard]] std::int64_t depth() const { return a.op == ANYGEMM_NO_TRANS ? a.cols : a.rows; }
+  /// In real multiply-adds, as if no triangle halved them.
+  [[nodiscard]] double volume() const {
+    return static_cast<double>(c.rows) * static_cast<double>(c.cols) * static_cast<double>(depth()) *
+           (c.type >= ANYGEMM_COMPLEX64 ? 4 : 1);
+  }
 };
 
 }  // namespace anygemm::dropin

@@ -11,6 +11,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "core/loader.hpp"
 #include "dropin/host_address.hpp"
@@ -18,6 +19,8 @@
 
 namespace anygemm::dropin {
 namespace {
+
+constexpr int kMostGpus = 256;
 
 void print(const char* message) { static_cast<void>(std::fprintf(stderr, "anygemm: %s\n", message)); }
 
@@ -70,6 +73,7 @@ class Library {
   decltype(&anygemm_context_create) context_create = find("anygemm_context_create");
   decltype(&anygemm_context_destroy) context_destroy = find("anygemm_context_destroy");
   decltype(&anygemm_context_devices) context_devices = find("anygemm_context_devices");
+  decltype(&anygemm_list_devices) list_devices = find("anygemm_list_devices");
   decltype(&anygemm_locate) locate = find("anygemm_locate");
   decltype(&anygemm_gemm) gemm = find("anygemm_gemm");
   decltype(&anygemm_gemmt) gemmt = find("anygemm_gemmt");
@@ -118,7 +122,6 @@ Context make_context(const Venue& venue) {
 }
 
 const Context& context_for(const Venue& venue) {
-  constexpr std::size_t kMostGpus = 256;
   static constinit std::array<Once<Context>, kMostGpus> by_device;
   static constinit std::array<Once<Context>, ANYGEMM_OFFLOAD_NEVER + 1> by_offload;
   return (venue.device ? by_device.at(*venue.device) : by_offload.at(venue.offload)).get([&] {
@@ -224,6 +227,23 @@ std::optional<anygemm_device_info> start_gpu() noexcept {
   std::int32_t count = 0;
   engine().context_devices(context.handle.get(), &first, 1, &count);
   return first.architecture > 0 ? std::optional(first) : std::nullopt;
+}
+
+std::optional<anygemm_device_info> describe_gpu(int index) noexcept {
+  if (closed_because != nullptr) return {};
+  const Visit visit;
+  std::vector<anygemm_device_info> all(kMostGpus);
+  std::int32_t count = 0;
+  if (engine().error.empty()) engine().list_devices(all.data(), kMostGpus, &count);
+  if (index < count - 1) return all[index];
+  const Context& context = context_for({.device = index});
+  complain_once(context.status, context.error.c_str());
+  return {};
+}
+
+bool all_on_gpu(const Call& call, int index) noexcept {
+  return gpu_holding(call.c) == index && gpu_holding(call.a) == index &&
+         (call.b.data == nullptr || gpu_holding(call.b) == index);
 }
 
 void complain_once(anygemm_status status, const char* message) noexcept {

@@ -33,6 +33,12 @@ ANYGEMM_API int gpu_holding(const Call& call) noexcept;
 /// Starts the GPUs that the settings choose, and describes the first. Empty if there is none to use.
 ANYGEMM_API std::optional<anygemm_device_info> start_gpu() noexcept;
 
+/// Describes the GPU `index` without starting it. Empty if the engine cannot use it.
+ANYGEMM_API std::optional<anygemm_device_info> describe_gpu(int index) noexcept;
+
+/// Whether every operand of `call` is in the own memory of the GPU `index`, which `describe_gpu` has found.
+ANYGEMM_API bool all_on_gpu(const Call& call, int index) noexcept;
+
 /// For an error that every call would meet, such as a bad setting: only the process's first is printed and noted.
 ANYGEMM_API void complain_once(anygemm_status status, const char* message) noexcept;
 

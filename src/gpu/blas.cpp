@@ -13,13 +13,14 @@
 namespace anygemm::gpu {
 namespace {
 
-/// A routine of the cuBLAS that made our handles. By its plain name it could be a preloaded stand-in's, such as our
-/// own.
+/// A routine of the cuBLAS that made our handles. By its plain name, or through `dlsym`, it could be a preloaded
+/// stand-in's, such as our own.
 template <class Routine>
 Routine* unhooked(const char* name) {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&cublasCreate_v2), &library);
-  void* routine = dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+  const std::string version = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
+  void* routine = dlvsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name, version.c_str());
   if (routine == nullptr) throw Error(Status::no_device, std::string("this cuBLAS has no ") + name);
   return reinterpret_cast<Routine*>(routine);
 }

@@ -114,6 +114,13 @@ Staging fit_staging(const Demand& demand, Index room) {
   return result;
 }
 
+Work work_of(const Product& product) {
+  const Type type = product.c.type;
+  const Extent size = product.size();
+  return {type, size,
+          bytes_in(type, size.m + size.n, size.k) + bytes_in(type, size.m, size.n) * (product.beta == 0.0 ? 1 : 2)};
+}
+
 Work work_of(const Update& update) {
   const Type type = update.product.c.type;
   const Index n = update.order();
@@ -138,6 +145,19 @@ double offloaded_seconds(const Work& work, const Rates& cpu, const Rates& gpu) {
 bool gains_on_gpu(const Work& work, bool pageable, const Rates& cpu, const Rates& gpu) {
   const double seconds = offloaded_seconds(work, cpu, gpu);
   return seconds + offload_handicap(seconds, pageable, cpu) < vendor_seconds(cpu, work.type, work.product);
+}
+
+bool gains_from_residues(const Product& product, const Rates& gpu, const Policy& policy) {
+  return make_plan({.input = product.a.type, .size = product.size()}, gpu, policy).route == Route::residue;
+}
+
+bool gains_from_residues(const Update& update, const Rates& gpu, const Policy& policy) {
+  const Cutter cutter(gpu, policy, update.order(), false);
+  return cutter.cut(update, cutter.wanted_square(update, policy.budget / 2)) != Cut::vendor;
+}
+
+bool gains_from_residues(const Solve& solve, const Rates& gpu, const Policy& policy) {
+  return Cutter(gpu, policy, solve.order(), false).cut(solve) != Cut::vendor;
 }
 
 }  // namespace anygemm::plan

@@ -248,6 +248,31 @@ static void devices(const anygemm_context* context) {
   CHECK(anygemm_context_devices(context, found, 1, NULL) == ANYGEMM_INVALID_ARGUMENT);
 }
 
+static void triangles(const anygemm_context* context) {
+  const double lower[] = {2, 1, 99, 4};
+  double x[] = {2, 9};
+  double c[] = {1, 1, 1, 1};
+  const anygemm_matrix l = {lower, ANYGEMM_FLOAT64, ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS, 2, 2, 2};
+  const anygemm_matrix column = {x, ANYGEMM_FLOAT64, ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS, 2, 1, 2};
+  const anygemm_matrix row = {x, ANYGEMM_FLOAT64, ANYGEMM_COL_MAJOR, ANYGEMM_TRANS, 2, 1, 2};
+  const anygemm_matrix square = {c, ANYGEMM_FLOAT64, ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS, 2, 2, 2};
+  CHECK(anygemm_trsm(context, ANYGEMM_LEFT, ANYGEMM_LOWER, ANYGEMM_NON_UNIT, one, &l, &column, NULL, NULL) ==
+        ANYGEMM_SUCCESS);
+  CHECK(x[0] == 1 && x[1] == 2);
+  CHECK(anygemm_syrk(context, ANYGEMM_LOWER, one, &column, one, &square, NULL, NULL) == ANYGEMM_SUCCESS);
+  CHECK(c[0] == 2 && c[1] == 3 && c[2] == 1 && c[3] == 5);
+  CHECK(anygemm_gemmt(context, ANYGEMM_UPPER, one, &column, &row, zero, &square, NULL, NULL) == ANYGEMM_SUCCESS);
+  CHECK(c[0] == 1 && c[1] == 3 && c[2] == 2 && c[3] == 4);
+  CHECK(anygemm_syrk(context, 0, one, &column, one, &square, NULL, NULL) == ANYGEMM_INVALID_ARGUMENT);
+
+  const double complex z = 3 + 4 * I;
+  double complex norm = 1 + I;
+  const anygemm_matrix factor = {&z, ANYGEMM_COMPLEX128, ANYGEMM_ROW_MAJOR, ANYGEMM_NO_TRANS, 1, 1, 1};
+  const anygemm_matrix result = {&norm, ANYGEMM_COMPLEX128, ANYGEMM_ROW_MAJOR, ANYGEMM_NO_TRANS, 1, 1, 1};
+  CHECK(anygemm_herk(context, ANYGEMM_UPPER, 2, &factor, 1, &result, NULL, NULL) == ANYGEMM_SUCCESS);
+  CHECK(norm == 51);
+}
+
 static void refuses(anygemm_options options, anygemm_status status, const char* cause) {
   anygemm_context* context = (anygemm_context*)&options;
   CHECK(failed_with(anygemm_context_create(&options, &context), status, cause));
@@ -277,6 +302,7 @@ int main(void) {
     generated_operands(contexts[i], ANYGEMM_ROW_MAJOR);
     failing_generators(contexts[i]);
     structured_operand(contexts[i]);
+    triangles(contexts[i]);
     elementwise(contexts[i]);
     regions(contexts[i]);
     devices(contexts[i]);

@@ -56,16 +56,18 @@ TEST(Settings, EmptyVariablesAreUnset) {
   EXPECT_EQ(settings.route, Route::automatic);
   EXPECT_EQ(settings.int8, Int8Kernel::automatic);
   EXPECT_EQ(settings.offload, Offload::automatic);
+  EXPECT_FALSE(settings.verify);
 }
 
 TEST(Settings, ComeFromTheEnvironment) {
   const Settings settings = settings_in({"ANYGEMM_DEVICES= gpu:1\r", "ANYGEMM_MEMORY=0", "ANYGEMM_ROUTE=Residue ",
-                                         "ANYGEMM_INT8=VENDOR", "ANYGEMM_OFFLOAD=never"});
+                                         "ANYGEMM_INT8=VENDOR", "ANYGEMM_OFFLOAD=never", "ANYGEMM_VERIFY=1"});
   EXPECT_EQ(settings.devices, "gpu:1");
   EXPECT_EQ(settings.memory, 0);
   EXPECT_EQ(settings.route, Route::residue);
   EXPECT_EQ(settings.int8, Int8Kernel::vendor);
   EXPECT_EQ(settings.offload, Offload::never);
+  EXPECT_TRUE(settings.verify);
 }
 
 TEST(Settings, OptionsHideTheEnvironment) {

@@ -49,8 +49,9 @@ Options options_of(const anygemm_options& given) {
 }
 
 anygemm_device_info to_c(const DeviceInfo& device) {
-  return {device.backend.c_str(), device.name.c_str(), device.uuid.c_str(), device.pci.c_str(),
-          device.memory_bytes,    device.index,        device.architecture, device.processors};
+  return {device.backend.c_str(),    device.name.c_str(), device.uuid.c_str(),    device.pci.c_str(),
+          device.memory_bytes,       device.index,        device.architecture,    device.processors,
+          device.fp32_to_fp64_ratio, device.clock_hz,     device.bytes_per_second};
 }
 
 void list(const std::vector<DeviceInfo>& all, anygemm_device_info* devices, std::int32_t capacity,

@@ -8,8 +8,8 @@
 
 #include "anygemm/error.hpp"
 #include "core/settings.hpp"
-#include "core/types.hpp"
 #include "dropin/gateway.hpp"
+#include "dropin/model.hpp"
 #include "plan/cost.hpp"
 #include "plan/selector.hpp"
 #include "plan/triangles.hpp"
@@ -37,21 +37,7 @@ plan::Rates share_of(const DeviceInfo& card, int ranks) {
 }
 
 plan::Work work_of(const Call& call) {
-  const auto type = static_cast<Type>(call.c.type - ANYGEMM_FLOAT32);
-  const Index k = call.a.op == ANYGEMM_NO_TRANS ? call.a.cols : call.a.rows;
-  const Matrix a{.type = type, .rows = call.routine == Routine::trsm ? k : call.c.rows, .cols = k};
-  const Matrix b{.type = type, .rows = k, .cols = call.c.cols};
-  const Matrix c{.type = type, .rows = call.c.rows, .cols = call.c.cols};
-  const Product product{1, a, b, {call.beta.re, call.beta.im}, c};
-  switch (call.routine) {
-    case Routine::gemm: break;
-    case Routine::gemmt: return plan::work_of(Update{product});
-    case Routine::syrk:
-    case Routine::herk: return plan::work_of(Update{product, true, Symmetry::symmetric});
-    case Routine::trsm: return plan::work_of(Solve{call.side == ANYGEMM_LEFT ? Side::left : Side::right, 1, {a}, c});
-  }
-  const Index entries = (c.rows + c.cols) * k + c.rows * c.cols * (product.beta == 0.0 ? 1 : 2);
-  return {type, {c.rows, c.cols, k, 1}, static_cast<double>(entries * size_of(type))};
+  return std::visit([](const auto& problem) { return plan::work_of(problem); }, outline_of(call));
 }
 
 /// With the margin that the engine asks for before it leaves the CPU.
@@ -130,12 +116,7 @@ const std::optional<plan::Rates>& Gate::started_gpu() {
   return gpu_.get([&]() -> std::optional<plan::Rates> {
     const std::optional<anygemm_device_info> found = start_gpu();
     if (!found) return {};
-    // The C interface tells no clock or bandwidth; the chip and its size matter far more.
-    DeviceInfo card = *plan::known_card(kLikelyCard);
-    card.name = found->name;
-    card.architecture = found->architecture;
-    card.processors = found->processors;
-    return share_of(card, ranks_on_node_);
+    return share_of(card_of(*found), ranks_on_node_);
   });
 }
 

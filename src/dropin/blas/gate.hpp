@@ -53,11 +53,7 @@ class Gate {
   };
 
   /// What not even the reference BLAS exceeds by much, at a nanosecond for each real multiply-add.
-  static double slowest_seconds(const Call& call) {
-    const auto k = static_cast<double>(call.a.op == ANYGEMM_NO_TRANS ? call.a.cols : call.a.rows);
-    return static_cast<double>(call.c.rows) * static_cast<double>(call.c.cols) * k *
-           (call.c.type >= ANYGEMM_COMPLEX64 ? 4e-9 : 1e-9);
-  }
+  static double slowest_seconds(const Call& call) { return call.volume() * 1e-9; }
 
   Slowness& slowness_of(const Call& call, double model_seconds);
   /// The rates of the GPU that was started, which this does on first use. Empty if there is none.

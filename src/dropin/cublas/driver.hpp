@@ -1,0 +1,18 @@
+// What the drop-in asks of the driver that the application has loaded. A failure is an answer of "no".
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+namespace anygemm::dropin::cublas {
+
+/// The index of the current device, if the current context is its primary one, which the engine shares.
+std::optional<int> primary_device();
+
+/// Whether work on `stream` runs, instead of being recorded into a graph.
+bool runs_now(void* stream);
+
+/// Copies from device memory after the work on `stream` so far, and waits.
+bool fetch(void* to, const void* from, std::size_t bytes, void* stream);
+
+}  // namespace anygemm::dropin::cublas

@@ -1,0 +1,148 @@
+// Which calls the cuBLAS drop-in takes. It reads its settings once, so each suite needs a process of its own.
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "mock.hpp"
+#include "support/placed_product.hpp"
+#include "support/testbed.hpp"
+
+extern "C" void cublasDgemm(char, char, int, int, int, double, const double*, int, const double*, int, double, double*,
+                            int);  // NOLINT(readability-identifier-naming)
+
+namespace anygemm::test {
+namespace {
+
+/// In a local scope, as Python loads its libraries.
+void* mock_library() {
+  static void* const library = dlopen(MOCK_PATH, RTLD_NOW | RTLD_LOCAL);
+  return library;
+}
+
+class Default : public testing::Test {
+ protected:
+  void SetUp() override { mock_ = {.device = home_device().info().index}; }
+
+  cublasStatus_t multiply(const PlacedProduct& product, decltype(&cublasDgemm_v2) routine = &cublasDgemm_v2) {
+    const double alpha = 2;
+    const double beta = 3;
+    return routine(&handle_, CUBLAS_OP_T, CUBLAS_OP_N, 30, 20, 10, &alpha, static_cast<double*>(product.a().data), 11,
+                   static_cast<double*>(product.b().data), 12, &beta, static_cast<double*>(product.c().data), 33);
+  }
+
+  void expect_passed_on(const Case& spec = kCase) {
+    const ExactProduct exact(spec);
+    const PlacedProduct product(exact);
+    mock_.latest_call.clear();
+    EXPECT_EQ(multiply(product), kPassedOn);
+    EXPECT_EQ(mock_.latest_call, "1 0 30 20 10 2 11 12 3 33 ");
+    simulator().drain();
+    EXPECT_TRUE(product.is_untouched());
+  }
+
+  static constexpr Case kCase{.size = {30, 20, 10, 1},
+                              .alpha = 2,
+                              .beta = 3,
+                              .a = {.row_major = true, .padding = 1},
+                              .b = {.padding = 2},
+                              .c = {.padding = 3}};
+
+  MockState& mock_ = *static_cast<MockState*>(dlsym(mock_library(), "mock_state"));
+  cublasContext handle_;
+};
+
+class Forced : public Default {
+ protected:
+  static void SetUpTestSuite() { setenv("ANYGEMM_ROUTE", "residue", 1); }
+
+  void expect_taken(decltype(&cublasDgemm_v2) routine = &cublasDgemm_v2) {
+    const ExactProduct exact(kCase);
+    const PlacedProduct product(exact);
+    EXPECT_EQ(multiply(product, routine), CUBLAS_STATUS_SUCCESS);
+    home_device().open_queue(handle_.stream)->finish();
+    EXPECT_TRUE(product.is_right());
+  }
+};
+
+TEST_F(Default, SmallCallsArePassedOnAsTheyCame) {
+  expect_passed_on();
+  cublasDgemm('t', 'N', 1, 2, 3, 4.5, nullptr, 5, nullptr, 6, 7.5, nullptr, 8);
+  EXPECT_EQ(mock_.latest_call, "t N 1 2 3 4.5 5 6 7.5 8 ");
+}
+
+TEST_F(Default, OtherLookupsKeepTheirAnswers) {
+  EXPECT_EQ(dlsym(mock_library(), "cublasZgemm_v2"), nullptr);
+  EXPECT_NE(dlerror(), nullptr);
+  auto* create = reinterpret_cast<decltype(&cublasCreate_v2)>(dlsym(mock_library(), "cublasCreate_v2"));
+  EXPECT_EQ(dlerror(), nullptr);
+  EXPECT_EQ(create(nullptr), kPassedOn);
+  // Asked from inside the drop-in, this would skip the drop-in.
+  EXPECT_EQ(dlsym(RTLD_NEXT, "cublasDgemm_v2"), reinterpret_cast<void*>(&cublasDgemm_v2));
+}
+
+TEST_F(Forced, CallsRunOnTheHandlesStream) {
+  expect_taken();
+  handle_.stream = simulator().create_stream(mock_.device);
+  expect_taken();
+  EXPECT_EQ(mock_.scalars_fetched, 0);
+}
+
+TEST_F(Forced, RoutinesThatAreLookedUpByNameAreOursToo) {
+  expect_taken(reinterpret_cast<decltype(&cublasDgemm_v2)>(dlsym(mock_library(), "cublasDgemm_v2")));
+}
+
+TEST_F(Forced, ScalarsMayBeOnTheDevice) {
+  handle_.pointers = CUBLAS_POINTER_MODE_DEVICE;
+  expect_taken();
+  EXPECT_EQ(mock_.scalars_fetched, 2);
+}
+
+TEST_F(Forced, HandlesWithSpecialWishesArePassedOn) {
+  handle_ = {.math = CUBLAS_PEDANTIC_MATH};
+  expect_passed_on();
+  handle_ = {.math =
+                 static_cast<cublasMath_t>(CUBLAS_PEDANTIC_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)};
+  expect_passed_on();
+  handle_ = {.processors = 8};
+  expect_passed_on();
+}
+
+TEST_F(Forced, CaptureAndOtherContextsArePassedOn) {
+  mock_.capturing = true;
+  expect_passed_on();
+  mock_ = {.device = mock_.device, .in_primary_context = false};
+  expect_passed_on();
+}
+
+TEST_F(Forced, OperandsElsewhereArePassedOn) {
+  for (Layout Case::* operand : {&Case::a, &Case::b, &Case::c}) {
+    Case spec = kCase;
+    (spec.*operand).memory = Memory::managed;
+    expect_passed_on(spec);
+  }
+  mock_.device = 2;
+  expect_passed_on();
+}
+
+TEST_F(Forced, InvalidCallsAreLeftToCublas) {
+  const ExactProduct exact(kCase);
+  const PlacedProduct product(exact);
+  const double one = 1;
+  const auto call = [&](cublasHandle_t handle, int m, int ldc) {
+    return cublasDgemm_v2(handle, CUBLAS_OP_T, CUBLAS_OP_N, m, 20, 10, &one, static_cast<double*>(product.a().data), 11,
+                          static_cast<double*>(product.b().data), 12, &one, static_cast<double*>(product.c().data),
+                          ldc);
+  };
+  EXPECT_EQ(call(nullptr, 30, 33), kPassedOn);
+  EXPECT_EQ(call(&handle_, -1, 33), kPassedOn);
+  EXPECT_EQ(call(&handle_, 30, 29), kPassedOn);
+  EXPECT_TRUE(product.is_untouched());
+}
+
+}  // namespace
+}  // namespace anygemm::test
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  return anygemm::test::run_tests(anygemm::test::Target::simulator);
+}
