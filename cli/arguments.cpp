@@ -80,7 +80,8 @@ void add_common(CLI::App& app, Common& common) {
              add_named(app, "--offload", options.offload, parse_offload, "Use the GPUs: auto, always or never"));
   stands_for("ANYGEMM_MEMORY", "BYTES",
              add_named(app, "--memory", options.memory, parse_bytes, "The most workspace, such as 512M or 4G"));
-  stands_for("ANYGEMM_ROUTE", "ROUTE", add_named(app, "--route", options.route, parse_route, "auto, vendor or residue"));
+  stands_for("ANYGEMM_ROUTE", "ROUTE",
+             add_named(app, "--route", options.route, parse_route, "auto, vendor or residue"));
   stands_for("ANYGEMM_INT8", "KERNEL",
              add_named(app, "--int8", options.int8, parse_int8_kernel, "The residue route's kernel: auto or vendor"));
   const auto verify = [&common] {
@@ -152,13 +153,15 @@ CLI::App* add_explain(CLI::App& app, ExplainRequest& request) {
 }
 
 CLI::App* add_run(CLI::App& app, RunRequest& request) {
-  CLI::App& command = *app.add_subcommand("run", "Run an unmodified program with the drop-ins, and report on its calls");
-  command.footer("After the options: -- PROGRAM [ARGUMENT...]\n"
-                 "The exit status is the program's; 126 if it cannot be run, 127 if it is not found.");
+  CLI::App& command =
+      *app.add_subcommand("run", "Run an unmodified program with the drop-ins, and report on its calls");
+  command.footer(
+      "After the options: -- PROGRAM [ARGUMENT...]\n"
+      "The exit status is the program's; 126 if it cannot be run, 127 if it is not found.");
   command.add_option("--report", request.report, "Write the report as JSON too; one file a rank [ANYGEMM_REPORT]")
       ->type_name("FILE");
-  CLI::Option* dry_run =
-      command.add_flag("--dry-run", request.dry_run, "Leave every call to the program's library, and estimate the gain");
+  CLI::Option* dry_run = command.add_flag("--dry-run", request.dry_run,
+                                          "Leave every call to the program's library, and estimate the gain");
   command.add_option("--card", request.card, "The card to estimate for")->type_name("NAME=H100")->needs(dry_run);
   return &command;
 }

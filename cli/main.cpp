@@ -56,6 +56,4 @@ Exit run_and_report(std::span<const char* const> arguments) {
 }  // namespace
 }  // namespace anygemm::cli
 
-int main(int argc, char** argv) {
-  return static_cast<int>(anygemm::cli::run_and_report({argv, argv + argc}));
-}
+int main(int argc, char** argv) { return static_cast<int>(anygemm::cli::run_and_report({argv, argv + argc})); }

@@ -108,7 +108,9 @@ struct Reporter {
 }  // namespace
 
 Exit run(const Common& common, const RunRequest& request) {
-  if (request.command.empty()) throw Failure(Exit::usage, "name a program: anygemm run [OPTIONS] -- PROGRAM [ARGUMENT...]");
+  if (request.command.empty()) {
+    throw Failure(Exit::usage, "name a program: anygemm run [OPTIONS] -- PROGRAM [ARGUMENT...]");
+  }
   // Bad settings are refused here, once, and not by each process of the program.
   plan::wanted_by(resolve_settings(common.options).devices);
   Reporter reporter{.path = request.report.value_or(variable(dropin::kReportVariable)), .json = common.json};

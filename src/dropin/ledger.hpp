@@ -42,8 +42,8 @@ struct Resident {
 };
 
 /// Counts a call that the engine ran. If it staged any bytes, the operands that are not `resident` count as copied.
-ANYGEMM_API void note_served(Interface interface, const Call& call, const anygemm_report& report,
-                             double seconds, Resident resident = {}) noexcept;
+ANYGEMM_API void note_served(Interface interface, const Call& call, const anygemm_report& report, double seconds,
+                             Resident resident = {}) noexcept;
 
 /// Keeps the message of a call that failed, for example in the check of ANYGEMM_VERIFY. The report has it even
 /// if the process then aborts.

@@ -131,8 +131,9 @@ Json json_of_fault(const std::pair<anygemm_status, std::string>& fault) {
 }
 
 Json json_of_estimate(const Account::Estimate& estimate) {
-  return object(
-      {{"card", estimate.card}, {"seconds_before", estimate.seconds_before}, {"seconds_after", estimate.seconds_after}});
+  return object({{"card", estimate.card},
+                 {"seconds_before", estimate.seconds_before},
+                 {"seconds_after", estimate.seconds_after}});
 }
 
 }  // namespace

@@ -52,7 +52,9 @@ Line& Page::add_line(Key key) {
 std::uint8_t Page::reason_for(const char* why) {
   const std::string_view text = why == nullptr ? "" : why;
   const auto position = std::ranges::find(reasons, text, &Text<254>::get) - reasons.begin();
-  if (std::cmp_equal(position, reasons.size()) && !reasons.full()) reasons.append([&](auto& added) { added.set(text); });
+  if (std::cmp_equal(position, reasons.size()) && !reasons.full()) {
+    reasons.append([&](auto& added) { added.set(text); });
+  }
   return static_cast<std::uint8_t>(position);
 }
 
