@@ -10,6 +10,7 @@ add_executable(anygemm_cli
 set_target_properties(anygemm_cli PROPERTIES OUTPUT_NAME anygemm)
 target_link_libraries(anygemm_cli PRIVATE anygemm anygemm_account anygemm_plan
   CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+add_dependencies(anygemm_cli anygemm_blas)
 
 # A fused multiply-add would hide the rounding errors that the compensated sums collect.
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

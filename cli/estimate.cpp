@@ -55,6 +55,8 @@ struct Outlook {
 };
 
 Outlook outlook_of(const dropin::Heading& heading, const dropin::Totals& totals, const Cards& cards) {
+  // Even a dry run must serve the BLAS calls whose operands are on a device.
+  if (dropin::route_of(heading.kind) != nullptr) return {totals.seconds};
   const Routine routine = heading.kind.routine;
   const auto calls = static_cast<double>(totals.calls);
   const std::optional<Product> product = typical_product(heading, totals);

@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "core/text.hpp"
+#include "dropin/ledger_file.hpp"
 #include "posix.hpp"
 
 namespace anygemm::cli {
@@ -90,7 +91,8 @@ std::optional<std::string> obstacle_in(const fs::path& path) {
   const Executable executable(bytes);
   if (executable.is_static()) return "is statically linked, so nothing can be preloaded: link it with a shared BLAS";
   if (const std::optional<std::string> name = executable.own_gemm()) {
-    return fmt::format("has its own {}, from a static BLAS that cannot be intercepted: link it with a shared one", *name);
+    return fmt::format("has its own {}, from a static BLAS that cannot be intercepted: link it with a shared one",
+                       *name);
   }
   return std::nullopt;
 }
@@ -113,18 +115,22 @@ std::string why_no_calls(const std::string& program, int status, const std::set<
     return fmt::format("'{}' was killed by signal {} ({}), perhaps before its first product.", program,
                        WTERMSIG(status), strsignal(WTERMSIG(status)));
   }
+  if (libraries.contains(dropin::kEngineLibrary)) {
+    return "The program uses anygemm's own interface. Only calls to the BLAS and to cuBLAS are counted.";
+  }
   if (libraries.empty()) {
     return "No process had a shared BLAS loaded at its exit. The program may multiply no matrices, have a static BLAS, "
            "have left by _exit before its first product, or work in processes that drop LD_PRELOAD or run on other "
            "nodes.";
   }
-  const bool has_openblas =
-      std::ranges::any_of(libraries, [](const std::string& name) { return name.find("openblas") != std::string::npos; });
+  const bool has_openblas = std::ranges::any_of(
+      libraries, [](const std::string& name) { return name.find("openblas") != std::string::npos; });
   return fmt::format("The program loaded {}, but called no gemm, gemmt, syrk, herk or trsm by an exported name. {}",
                      fmt::join(libraries, ", "),
-                     has_openblas ? "OpenBLAS's own LAPACK routines, such as dgetrf and dpotrf, never call the exported "
-                                    "dgemm_; those of the reference LAPACK do."
-                                  : "A library's inner calls, and routines found by dlsym, cannot be intercepted.");
+                     has_openblas
+                         ? "OpenBLAS's own LAPACK routines, such as dgetrf and dpotrf, never call the exported "
+                           "dgemm_; those of the reference LAPACK do."
+                         : "A library's inner calls, and routines found by dlsym, cannot be intercepted.");
 }
 
 }  // namespace anygemm::cli

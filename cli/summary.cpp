@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/settings.hpp"
+#include "core/text.hpp"
 
 namespace anygemm::cli {
 namespace {
@@ -64,6 +65,7 @@ std::vector<Row> rows_of(const Account& account, std::size_t most) {
   for (const auto& [heading, totals] : account.lines) rows.push_back({heading, totals});
   rows = joined(rows, [](Heading& heading) { heading.kind.reads_c = false; });
   if (rows.size() <= most + 1) return rows;
+  std::ranges::stable_partition(rows, [](const Row& row) { return row.heading.kind.grain != dropin::Grain::any; });
   const std::vector<Row> others = joined(std::span(rows).subspan(most), [](Heading& heading) {
     heading.shape = {};
     heading.kind.grain = dropin::Grain::any;
@@ -83,8 +85,9 @@ std::string describe_shape(const Heading& heading) {
 std::string describe_run(const Row& row, bool dry_run) {
   const dropin::Kind& kind = row.heading.kind;
   if (row.totals.estimated_seconds) return "estimate on the card: " + format_seconds(*row.totals.estimated_seconds);
-  if (dry_run) return "would stay with its own library";
-  if (dropin::route_of(kind) == nullptr) return "its own library: " + row.heading.reason;
+  if (dropin::route_of(kind) == nullptr) {
+    return dry_run ? "would stay with its own library" : "its own library: " + row.heading.reason;
+  }
   return fmt::format("{}, {} route: {}", kind.gpus == 0 ? "CPU" : counted(kind.gpus, "GPU", "GPUs"),
                      dropin::route_of(kind), row.heading.reason);
 }
@@ -93,17 +96,18 @@ void add_table(Lines& lines, const Account& account) {
   const std::size_t most = account.rank ? 2 : 6;
   const std::vector<Row> rows = rows_of(account, most);
   const std::span shown = std::span(rows).first(std::min(rows.size(), 2 * most + 1));
-  std::vector<std::array<std::string, 7>> cells{{"routine", "type", "m x n x k", "calls", "time", "moved", "where, and why"}};
+  std::vector<std::array<std::string, 7>> cells{
+      {"routine", "type", "m x n x k", "calls", "time", "moved", "where, and why"}};
   bool any_queued = false;
   for (const Row& row : shown) {
     const dropin::Kind& kind = row.heading.kind;
     const bool queued = dropin::is_asynchronous(kind);
     any_queued |= queued;
-    cells.push_back({fmt::format("{}{}", kind.interface == dropin::Interface::cublas ? "cublas " : "", name_of(kind.routine)),
-                     dropin::name_of_type(kind.type), describe_shape(row.heading), std::to_string(row.totals.calls),
-                     format_seconds(row.totals.seconds) + (queued ? "*" : ""),
-                     row.totals.bytes_moved == 0 ? "-" : format_bytes(row.totals.bytes_moved),
-                     describe_run(row, account.dry_run)});
+    cells.push_back(
+        {fmt::format("{}{}", kind.interface == dropin::Interface::cublas ? "cublas " : "", name_of(kind.routine)),
+         dropin::name_of_type(kind.type), describe_shape(row.heading), std::to_string(row.totals.calls),
+         format_seconds(row.totals.seconds) + (queued ? "*" : ""),
+         row.totals.bytes_moved == 0 ? "-" : format_bytes(row.totals.bytes_moved), describe_run(row, account.dry_run)});
   }
   std::array<std::size_t, 6> width{};
   for (const auto& row : cells) {
@@ -130,7 +134,7 @@ std::string headline_of(const Account& account, double seconds) {
   if (account.processes.size() > 1) text += fmt::format(" from {} processes", account.processes.size());
   text += " in a run of " + format_seconds(seconds);
   if (any_timed) text += fmt::format(", with {} in the BLAS", format_seconds(total.seconds));
-  if (account.dry_run) return text + "; a dry run, so nothing moved";
+  if (on_gpus == 0) return text + (account.dry_run ? "; a dry run, so nothing moved" : "; anygemm ran none on GPUs");
   return text + fmt::format("; anygemm ran {} on GPUs and moved {}", on_gpus, format_bytes(total.bytes_moved));
 }
 
@@ -162,7 +166,8 @@ void add_faults(Lines& lines, const Account& account) {
     lines.push_back(fmt::format(fmt::runtime(heading), counted(count, "call", "calls")));
     int room = account.rank ? 1 : 3;
     for (const auto& [status, message] : account.faults) {
-      if ((status == ANYGEMM_WRONG_RESULT) == wrong && room-- > 0) lines.push_back("  " + message);
+      if ((status == ANYGEMM_WRONG_RESULT) != wrong || room-- <= 0) continue;
+      for (const std::string_view line : split(message, '\n')) lines.push_back(fmt::format("  {}", line));
     }
   };
   add(account.failed_calls - account.failed_checks, false, "the engine failed in {}:");

@@ -127,16 +127,19 @@ Holder* add_holder() {
   return holder;
 }
 
-/// The file names of the loaded libraries that look like a BLAS or a LAPACK, one a line.
+bool looks_like_blas(std::string_view name) {
+  const auto has = [&](const char* part) { return name.find(part) != std::string_view::npos; };
+  if (has("anygemm")) return name == kEngineLibrary;
+  return name.starts_with("lib") &&
+         std::ranges::any_of(std::array{"blas", "lapack", "blis", "mkl", "armpl", "libsci_", "essl"}, has);
+}
+
+/// The file names of the loaded libraries that look like a BLAS, a LAPACK or anygemm itself, one a line.
 std::string blas_libraries() {
   const auto visit = [](dl_phdr_info* object, std::size_t, void* names) {
     std::string_view name = object->dlpi_name;
     name.remove_prefix(name.rfind('/') + 1);
-    const auto has = [&](const char* part) { return name.find(part) != std::string_view::npos; };
-    if (name.starts_with("lib") && !has("anygemm") &&
-        std::ranges::any_of(std::array{"blas", "lapack", "blis", "mkl", "armpl", "libsci_", "essl"}, has)) {
-      static_cast<std::string*>(names)->append(name) += '\n';
-    }
+    if (looks_like_blas(name)) static_cast<std::string*>(names)->append(name) += '\n';
     return 0;
   };
   std::string names;

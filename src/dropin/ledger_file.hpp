@@ -15,6 +15,8 @@ inline constexpr const char* kFolderVariable = "ANYGEMM_RUN_FOLDER";
 inline constexpr std::string_view kPagePrefix = "page-";
 /// A file there, to which each process that ends without a call adds the BLAS libraries it had, one a line.
 inline constexpr const char* kIdleLibraries = "idle-libraries";
+/// Listed there too, for a program that calls anygemm itself.
+inline constexpr const char* kEngineLibrary = "libanygemm.so";
 
 /// As an MPI launcher or Slurm tells it.
 std::optional<int> mpi_rank();
