@@ -1,4 +1,6 @@
 add_library(faulty_blas MODULE faulty_blas.cpp)
+add_executable(ledger_user ledger_user.cpp)
+target_link_libraries(ledger_user PRIVATE anygemm_dropin Threads::Threads)
 
 function(has_test_modules result python)
   execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
@@ -15,9 +17,13 @@ if(NOT ANYGEMM_TEST_PYTHON)
 endif()
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
+if(ANYGEMM_SANITIZE)
+  # These preload the drop-ins into programs that have no sanitizer.
+  list(FILTER files EXCLUDE REGEX "/test_run[^/]*$")
+endif()
 foreach(file ${files})
   string(REGEX REPLACE ".*/test_(.*)\\.py" "cli.\\1" name ${file})
   add_test(NAME ${name} COMMAND ${ANYGEMM_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file}
            --program=$<TARGET_FILE:anygemm_cli> --simulator=$<TARGET_FILE:anygemm_sim>
-           --faulty-blas=$<TARGET_FILE:faulty_blas>)
+           --faulty-blas=$<TARGET_FILE:faulty_blas> --ledger-user=$<TARGET_FILE:ledger_user>)
 endforeach()

@@ -8,7 +8,7 @@ from program import Program  # noqa: E402
 
 
 def pytest_addoption(parser):
-    for flag in ("--program", "--simulator", "--faulty-blas"):
+    for flag in ("--program", "--simulator", "--faulty-blas", "--ledger-user"):
         parser.addoption(flag, required=True, type=os.path.abspath)
 
 
@@ -31,3 +31,9 @@ def with_blas_fault(request, anygemm):
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     preloaded = anygemm.with_environment(LD_PRELOAD=request.config.getoption("--faulty-blas"), ASAN_OPTIONS=sanitizer)
     return lambda fault: preloaded.with_environment(BLAS_FAULT=fault)
+
+
+@pytest.fixture
+def ledger_user(request, anygemm):
+    """A program that reports to r.json by itself."""
+    return Program(request.config.getoption("--ledger-user"), anygemm.environment | {"ANYGEMM_REPORT": "r.json"})

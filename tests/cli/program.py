@@ -7,6 +7,7 @@ import os
 import pty
 import subprocess
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -19,6 +20,8 @@ class Exit(enum.IntEnum):
     CANNOT_WRITE = 4
     NO_DEVICE = 5
     OUT_OF_MEMORY = 6
+    CANNOT_EXECUTE = 126
+    NOT_FOUND = 127
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,12 @@ class Program:
         assert result.stderr.startswith("anygemm: ")
         return result.stderr
 
+    def observe(self, *command, flags=(), status=0):
+        """The text and the JSON of `anygemm run`."""
+        result = self.run("run", "--report", "r.json", *flags, "--", *command)
+        assert result.returncode == status, result.stderr
+        return result.stderr, read_report()
+
     def multiply_files(self, *flags):
         self.text(*MULTIPLY, *flags)
         return np.load("c.npy")
@@ -72,6 +81,18 @@ class Program:
 
 
 MULTIPLY = ("multiply", "a.npy", "b.npy", "-o", "c.npy")
+
+
+def files_in(folder="."):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
+def read_report(path="r.json"):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def calls_by_file():
+    return {name: read_report(name)["calls"] for name in files_in()}
 
 
 def whole_numbers(rows, cols, dtype=float, seed=0):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import MULTIPLY, Exit
+from program import MULTIPLY, Exit, whole_numbers
 
 
 def test_version(anygemm):
@@ -15,12 +15,12 @@ def test_version(anygemm):
     assert anygemm.text("--version") == f"anygemm {version}\n"
 
 
-@pytest.mark.parametrize("command", ["multiply", "bench", "devices", "explain"])
+@pytest.mark.parametrize("command", ["run", "multiply", "bench", "devices", "explain"])
 def test_help_and_manual_cover_each_command(anygemm, command):
     assert command in anygemm.text("--help")
     flags = re.findall(r"--[a-z0-9-]+", anygemm.text(command, "--help"))
     assert "--devices" in flags
-    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    manual = "".join((Path(__file__).parents[2] / "docs" / page).read_text() for page in ("cli.md", "run.md"))
     assert [flag for flag in flags if flag not in manual] == []
 
 
@@ -39,7 +39,7 @@ def test_flags_beat_the_environment_on_either_side_of_the_command(anygemm):
 @pytest.mark.parametrize(
     ("command", "advice"),
     [
-        ("", "multiply, bench, devices or explain"),
+        ("", "run, multiply, bench, devices or explain"),
         ("multipy", "multipy"),
         ("multiply a.npy b.npy", "--output is required"),
         ("bench --fast", "anygemm bench --help"),
@@ -59,6 +59,8 @@ def test_flags_beat_the_environment_on_either_side_of_the_command(anygemm):
         ("explain 8 --operands host", "device, pageable, pinned, managed"),
         ("explain 8 --operands pinned,device", "one each for A, B and C"),
         ("bench --operands managed", "device, pageable, pinned"),
+        ("run", "-- PROGRAM"),
+        ("run --card H100", "--dry-run"),
         ("devices --offload sometimes", "auto, always, never"),
         ("devices --route fast", "residue"),
         ("devices --int8 mine", "vendor"),
@@ -77,6 +79,20 @@ def test_usage_errors_give_advice_as_text_and_json(anygemm, command, advice):
 
 def test_unmatched_selector_is_not_a_cpu_run(simulated):
     assert "Simulated Hopper" in simulated.error(Exit.NO_DEVICE, "bench", "8", "--devices", "gpu:name=nothing")
+
+
+@pytest.mark.parametrize(("variables", "flags"), [({"ANYGEMM_VERIFY": "1"}, ()), ({}, ("--verify",))])
+def test_verify_catches_a_planted_fault(anygemm, with_blas_fault, variables, flags):
+    a, b = whole_numbers(20, 40), whole_numbers(40, 20)
+    assert (anygemm.with_environment(**variables).multiply(a, b, *flags) == a @ b).all()
+    Path("c.npy").unlink()
+    faulty = with_blas_fault("zeros")
+    for command in (MULTIPLY, ("bench", "20x20x40", "-td")):
+        message = faulty.with_environment(**variables).error(Exit.WRONG_RESULT, *command, *flags)
+        assert "20 x 20 x 40" in message
+        assert "A pageable, B pageable, C pageable" in message
+    assert not Path("c.npy").exists()
+    assert not faulty.multiply_files().any()
 
 
 def test_unwritable_standard_output(anygemm):
