@@ -58,7 +58,8 @@ class Reader {
     ++position_;
     const std::int64_t ld = integer(leading);
     require(ld >= std::max<std::int64_t>(layout_ == ANYGEMM_COL_MAJOR ? rows : cols, 1));
-    return {data, type_, layout_, op, rows, cols, ld};
+    // With a field left out, GCC clears the struct by stores that straddle fields, and reading those stalls.
+    return {data, type_, layout_, op, rows, cols, ld, 0, 0, nullptr};
   }
 
  private:

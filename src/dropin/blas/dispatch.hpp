@@ -1,7 +1,10 @@
 // Sending a valid call to the engine, or on to the application's own BLAS.
 #pragma once
 
+#include "dropin/blas/gate.hpp"
 #include "dropin/call.hpp"
+#include "dropin/gateway.hpp"
+#include "dropin/once.hpp"
 
 namespace anygemm::dropin::blas {
 
@@ -19,6 +22,35 @@ class OwnRoutine {
   const void* function_;
   void (*call_)(const void*);
 };
+
+struct Policy {
+  Gate gate;
+  bool counts_calls = keeps_ledger();
+};
+
+inline Policy& process_policy() {
+  static constinit Once<Policy> policy;
+  return policy.get([] { return Policy(); });
+}
+
+/// A BLAS may call its own exported names, as Netlib's CBLAS does.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local bool inside_own_blas = false;
+
+struct InsideOwnBlas {
+  InsideOwnBlas() { inside_own_blas = true; }
+  InsideOwnBlas(const InsideOwnBlas&) = delete;
+  InsideOwnBlas& operator=(const InsideOwnBlas&) = delete;
+  ~InsideOwnBlas() { inside_own_blas = false; }
+};
+
+/// Whether what arrives on this thread is part of a call that has been counted already.
+inline bool is_nested() { return inside_own_blas || inside_engine(); }
+
+void pass_on(const Call& call, const auto& own, const char* why) {
+  const InsideOwnBlas inside;
+  const Passing passing(Interface::blas, call, why);
+  own();
+}
 
 void dispatch(const Call& call, OwnRoutine own);
 

@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/loader.hpp"
 #include "dropin/blas/arguments.hpp"
 #include "dropin/blas/dispatch.hpp"
 #include "dropin/blas/symbol.hpp"
@@ -9,35 +10,60 @@
 namespace anygemm::dropin::blas {
 namespace {
 
+template <class Routine>
+struct Fortran {
+  static Call read(Reader& in, auto... arguments) { return Routine::read(in, arguments...); }
+
+  /// C callers leave out the hidden lengths of the letters, but a BLAS written in Fortran may rely on them.
+  template <class... Arguments>
+  static void invoke(void* routine, Arguments... arguments) {
+    using Length = std::size_t;
+    reinterpret_cast<void (*)(Arguments..., Length, Length, Length, Length)>(routine)(arguments..., 1, 1, 1, 1);
+  }
+};
+
+template <class Routine>
+struct Cblas {
+  static Call read(Reader& in, int layout, auto... arguments) {
+    in.layout(layout);
+    return Routine::read(in, arguments...);
+  }
+
+  template <class... Arguments>
+  static void invoke(void* routine, Arguments... arguments) {
+    reinterpret_cast<void (*)(Arguments...)>(routine)(arguments...);
+  }
+};
+
 /// An invalid call is left to the application's BLAS, which reports it in its own way, or may even accept it. Its
 /// handler need not return, so nothing here is left to be undone.
-template <class Own>
-void stand_in(Symbol& symbol, const Call& call, int first_bad, const Own* own) {
-  if (first_bad == 0) return dispatch(call, OwnRoutine(own));
-  own != nullptr ? (*own)() : symbol.reject(first_bad);
-}
-
-template <class Routine, class... Arguments>
-[[gnu::noinline, gnu::flatten]] void from_fortran(Symbol& symbol, Arguments... arguments) {
+template <class Convention>
+[[gnu::noinline]] void look_closely(Symbol& symbol, auto... arguments) {
   const Symbol::Binding& binding = symbol.binding();
   Reader in(binding);
-  const Call call = Routine::read(in, arguments...);
-  // C callers leave out the hidden lengths of the letters, but a BLAS written in Fortran may rely on them.
-  using Length = std::size_t;
-  const auto own = [&] {
-    reinterpret_cast<void (*)(Arguments..., Length, Length, Length, Length)>(binding.own)(arguments..., 1, 1, 1, 1);
-  };
-  stand_in(symbol, call, in.first_bad(), binding.own != nullptr ? &own : nullptr);
+  const Call call = Convention::read(in, arguments...);
+  const auto own = [&] { Convention::invoke(binding.own, arguments...); };
+  if (in.first_bad() == 0) return dispatch(call, OwnRoutine(binding.own != nullptr ? &own : nullptr));
+  binding.own != nullptr ? own() : symbol.reject(in.first_bad());
 }
 
-template <class Routine, class... Arguments>
-[[gnu::noinline, gnu::flatten]] void from_c(Symbol& symbol, int layout, Arguments... arguments) {
+/// A short cut for the calls that the gate turns away. Unless they are counted, only the sizes remain of `read`.
+template <class Convention>
+[[gnu::noinline, gnu::flatten]] void stand_in(Symbol& symbol, auto... arguments) {
   const Symbol::Binding& binding = symbol.binding();
-  Reader in(binding);
-  in.layout(layout);
-  const Call call = Routine::read(in, arguments...);
-  const auto own = [&] { reinterpret_cast<void (*)(int, Arguments...)>(binding.own)(layout, arguments...); };
-  stand_in(symbol, call, in.first_bad(), binding.own != nullptr ? &own : nullptr);
+  const auto& [gate, counts_calls] = process_policy();
+  const auto own = [&] { Convention::invoke(binding.own, arguments...); };
+  if (binding.own != nullptr && !gate.verifies() && !gpu_driver_loaded()) [[likely]] {
+    Reader in(binding);
+    if (!counts_calls) {
+      if (gate.turns_away(Convention::read(in, arguments...)) != nullptr) return own();
+    } else if (!is_nested()) [[likely]] {
+      const Call call = Convention::read(in, arguments...);
+      const char* why = gate.turns_away(call);
+      if (why != nullptr && in.first_bad() == 0) return pass_on(call, own, why);
+    }
+  }
+  look_closely<Convention>(symbol, arguments...);
 }
 
 using Address = const void*;
@@ -62,13 +88,13 @@ using Address = const void*;
 #define FORTRAN(prefix, stem, suffix, Routine)                                                    \
   ANYGEMM_API void prefix##stem##suffix(LIST_##Routine(const char*, Address, Address, Address)) { \
     static constinit Symbol symbol(#prefix, #stem, #suffix);                                      \
-    from_fortran<Routine>(symbol, LIST_##Routine(, , , ));                                        \
+    stand_in<Fortran<Routine>>(symbol, LIST_##Routine(, , , ));                                        \
   }
 
 #define CBLAS(prefix, stem, suffix, Routine, Scalar)                                                      \
   ANYGEMM_API void prefix##stem##suffix(int layout, LIST_##Routine(int, std::int64_t, Scalar, Address)) { \
     static constinit Symbol symbol(#prefix, #stem, #suffix);                                              \
-    from_c<Routine>(symbol, layout, LIST_##Routine(, , , ));                                              \
+    stand_in<Cblas<Routine>>(symbol, layout, LIST_##Routine(, , , ));                                              \
   }
 
 // Plain; OpenBLAS's with 64-bit integers; Netlib's and MKL's with 64-bit integers; those of NumPy's and SciPy's wheels.
