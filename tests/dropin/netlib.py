@@ -131,16 +131,16 @@ TESTERS = {
 }
 
 
-def run(tester, library, environment, folder=DEBIAN_FOLDER, scope=SCOPES["usual"], patience=300):
+def run(tester, library, environment, folder=DEBIAN_FOLDER, scope=SCOPES["usual"], patience=300, offload="always"):
     # The testers need the reference libraries: OpenBLAS's LAPACK does not call the exported names.
     search = [str(folder / name) for name in ("blas", "blas64", "lapack")] + [environment.get("LD_LIBRARY_PATH")]
     given = tester.input(folder, scope)
     with tempfile.TemporaryDirectory() as scratch:
         report_file = Path(scratch, "report.json")
-        forced = {
+        settings = {
             "LD_PRELOAD": str(library),
             "LD_LIBRARY_PATH": ":".join(filter(None, search)),
-            "ANYGEMM_OFFLOAD": "always",
+            "ANYGEMM_OFFLOAD": offload,
             "ANYGEMM_REPORT": str(report_file),
         }
         start = time.monotonic()
@@ -148,7 +148,7 @@ def run(tester, library, environment, folder=DEBIAN_FOLDER, scope=SCOPES["usual"
             process = subprocess.run(
                 tester.program(folder),
                 input=given,
-                env=environment | forced,
+                env=environment | settings,
                 cwd=scratch,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -166,9 +166,10 @@ def run(tester, library, environment, folder=DEBIAN_FOLDER, scope=SCOPES["usual"
     calls = Counter()
     for shape in report["shapes"]:
         calls[shape["routine"]] += shape["calls"]
-        outcome.routes[f"{'gpu' if shape['gpus'] else 'cpu'} {shape['route']}"] += shape["calls"]
+        outcome.routes[f"{shape['where']} {shape['route'] or 'BLAS'}"] += shape["calls"]
     outcome.problems += tester.judge(given, output, calls)
-    outcome.problems += {f"passed on: {shape['reason']}" for shape in report["shapes"] if shape["route"] is None}
+    if offload == "always":
+        outcome.problems += {f"passed on: {shape['reason']}" for shape in report["shapes"] if shape["route"] is None}
     if "end of tests" not in output.lower():
         outcome.problems.append("it stopped early")
     return outcome

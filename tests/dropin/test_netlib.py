@@ -28,6 +28,12 @@ def test_passes_on_simulated_residues(simulated, name):
     assert outcome.routes["gpu residue"] > 0
 
 
+@pytest.mark.parametrize("name", ["blas-z", "cblas-d", "cblas64-z"])
+def test_calls_left_to_the_programs_cpu_blas_pass_and_count_once(no_gpu, name):
+    outcome = run(no_gpu, name, offload="auto")
+    assert (outcome.problems, list(outcome.routes)) == ([], ["application BLAS"])
+
+
 def test_a_wrong_cpu_result_is_noticed(no_gpu):
     tester = netlib.TESTERS["blas-d"]
     require(tester.program(netlib.DEBIAN_FOLDER), "libblas-test")

@@ -51,6 +51,12 @@ def test_every_name_works_by_default_whether_the_blas_has_it_or_not(no_gpu, atta
     assert (run.report["calls"], run.err) == (NAMES, "")
 
 
+def test_calls_that_are_not_counted_are_right_too(simulated):
+    uncounted = simulated.with_variables(ANYGEMM_REPORT="")
+    assert len(uncounted.preloaded("names", "results").out.split()) == NAMES
+    assert uncounted.preloaded("resident", "small", "region", "device_pointers").err == ""
+
+
 def test_names_with_64_take_long_integers(forced):
     run = forced.linked("names_without_blas", "long_leading_dimensions")
     assert counts(run) == all_served(forced, 6 * 22)

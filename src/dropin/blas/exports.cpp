@@ -88,13 +88,13 @@ using Address = const void*;
 #define FORTRAN(prefix, stem, suffix, Routine)                                                    \
   ANYGEMM_API void prefix##stem##suffix(LIST_##Routine(const char*, Address, Address, Address)) { \
     static constinit Symbol symbol(#prefix, #stem, #suffix);                                      \
-    stand_in<Fortran<Routine>>(symbol, LIST_##Routine(, , , ));                                        \
+    stand_in<Fortran<Routine>>(symbol, LIST_##Routine(, , , ));                                   \
   }
 
 #define CBLAS(prefix, stem, suffix, Routine, Scalar)                                                      \
   ANYGEMM_API void prefix##stem##suffix(int layout, LIST_##Routine(int, std::int64_t, Scalar, Address)) { \
     static constinit Symbol symbol(#prefix, #stem, #suffix);                                              \
-    stand_in<Cblas<Routine>>(symbol, layout, LIST_##Routine(, , , ));                                              \
+    stand_in<Cblas<Routine>>(symbol, layout, LIST_##Routine(, , , ));                                     \
   }
 
 // Plain; OpenBLAS's with 64-bit integers; Netlib's and MKL's with 64-bit integers; those of NumPy's and SciPy's wheels.
