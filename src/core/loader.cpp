@@ -30,7 +30,18 @@ void walk_libraries(Visit visit) {
                   &visit);
 }
 
-bool is_loaded(const std::string& library) { return dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+/// By file names. `dlopen` would search the disk, and can crash in a child that was forked during another `dlopen`.
+bool finds_driver() {
+  const auto file_of = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
+  const std::vector<std::string> plugins = listed_plugins();
+  bool found = false;
+  walk_libraries([&](const dl_phdr_info& library) {
+    const std::string_view file = file_of(library.dlpi_name);
+    found = file.starts_with("libcuda.so") || (!file.empty() && std::ranges::count(plugins, file, file_of) > 0);
+    return !found;
+  });
+  return found;
+}
 
 /// The entry in the loader's list of an empty library that is never unloaded. New entries go to the list's end, so
 /// while this one has no successor, nothing has been loaded after it. Any other library could be unloaded under us.
@@ -48,14 +59,14 @@ std::atomic<const link_map*> no_driver_up_to = nullptr;
   static std::atomic<unsigned long long> loads_seen = 0;
   const link_map* bookmark = loads_seen == 0 ? load_bookmark() : nullptr;
 
-  // Asking the loader by name searches the disk, so ask only after it has loaded something new.
+  // Look only after the loader has loaded something new.
   unsigned long long loads = 0;
   walk_libraries([&](const dl_phdr_info& first) {
     loads = first.dlpi_adds;
     return false;
   });
   if (loads == loads_seen) return driver_loaded;
-  if (is_loaded(kCudaDriver) || std::ranges::any_of(listed_plugins(), is_loaded)) {
+  if (finds_driver()) {
     driver_loaded = true;
   } else if (bookmark != nullptr) {
     no_driver_up_to = bookmark;

@@ -203,8 +203,10 @@ const char* serve(Interface interface, const Call& call, const Venue& venue) noe
   return nullptr;
 }
 
+bool may_meet_gpu_memory() noexcept { return asks_for_locations && gpu_driver_loaded(); }
+
 int gpu_holding(const Call& call) noexcept {
-  if (!asks_for_locations || !gpu_driver_loaded()) return kOnHost;
+  if (!may_meet_gpu_memory()) return kOnHost;
   if (!engine().error.empty()) {
     complain_once(ANYGEMM_NO_DEVICE, context_for({}).error.c_str());
     return kOnHost;

@@ -24,6 +24,9 @@ struct Venue {
 /// the result ends the process with its message, since no BLAS has a way to report it.
 ANYGEMM_API const char* serve(Interface interface, const Call& call, const Venue& venue = {}) noexcept;
 
+/// Whether `gpu_holding` can find anything at all. It costs a few nanoseconds.
+ANYGEMM_API bool may_meet_gpu_memory() noexcept;
+
 inline constexpr int kOnHost = -1;
 
 /// The GPU in whose own memory an operand of `call` lies, or on which a region holds one; the result's comes first.

@@ -2,7 +2,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/loader.hpp"
 #include "dropin/blas/arguments.hpp"
 #include "dropin/blas/dispatch.hpp"
 #include "dropin/blas/symbol.hpp"
@@ -53,7 +52,7 @@ template <class Convention>
   const Symbol::Binding& binding = symbol.binding();
   const auto& [gate, counts_calls] = process_policy();
   const auto own = [&] { Convention::invoke(binding.own, arguments...); };
-  if (binding.own != nullptr && !gate.verifies() && !gpu_driver_loaded()) [[likely]] {
+  if (binding.own != nullptr && !gate.verifies() && !may_meet_gpu_memory()) [[likely]] {
     Reader in(binding);
     if (!counts_calls) {
       if (gate.turns_away(Convention::read(in, arguments...)) != nullptr) return own();
