@@ -19,7 +19,7 @@ DeviceList list_devices(const Options& options) {
   DeviceList list{.selector = resolve_settings(options).devices, .notes = all.notes};
   std::vector<DeviceInfo> chosen;
   try {
-    chosen = plan::select_devices(list.selector, all.devices, all.notes, resolve_settings(options).local_rank);
+    chosen = plan::select_devices(list.selector, all.devices, all.notes, resolve_settings(options).local_rank).devices;
   } catch (const Error& error) {
     // This list is where one looks when a selector matches nothing.
     if (error.status() != Status::no_device) throw;

@@ -13,7 +13,7 @@ struct CallOptions {
   /// A `cudaStream_t` of the context's first device. The product is ordered on it, and with all operands in that
   /// device's memory the call may return before C is ready. Without a stream the call waits.
   std::optional<void*> stream = {};
-  /// Called on the calling thread with the share of the work done, at last with 1.
+  /// Called on the calling thread with the share of the work done, at last with 1. It must not call anygemm.
   std::function<void(double)> progress = {};
 };
 

@@ -29,6 +29,7 @@ template <class T>
 class Generated {
  public:
   using value_type = T;
+  /// It must not call anygemm.
   using Fill = std::function<void(const Panel<T>&)>;
 
   Generated(std::int64_t rows, std::int64_t cols) : shape_{nullptr, type_of<T>(), rows, cols, rows} {}

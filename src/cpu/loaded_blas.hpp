@@ -6,8 +6,11 @@ namespace anygemm::cpu {
 /// A library that defines this symbol only stands in for a BLAS, and is passed over.
 inline constexpr const char* kStandInMark = "anygemm_stands_in";
 
-/// The first definition of `name` in load order, local scopes included; null if there is none. Its library then stays
-/// loaded.
+/// The first definition of `name` in load order, from the stand-in on if there is one, local scopes included; null if
+/// there is none. Its library then stays loaded.
 void* find_loaded(const char* name);
+
+/// Whether the shared library that holds `address` defines `name` too.
+bool is_defined_beside(const char* name, const void* address);
 
 }  // namespace anygemm::cpu

@@ -30,7 +30,6 @@ void print(const char* message) { static_cast<void>(std::fprintf(stderr, "anygem
   std::exit(EXIT_FAILURE);  // NOLINT(concurrency-mt-unsafe)
 }
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local bool inside = false;
 std::atomic<int> threads_inside = 0;
 /// Once set, why the engine takes only calls that nobody else can run.
 std::atomic<const char*> closed_because = nullptr;
@@ -42,11 +41,11 @@ class Visit {
   Visit& operator=(const Visit&) = delete;
   ~Visit() {
     --threads_inside;
-    inside = was_inside_;
+    inside_engine = was_inside_;
   }
 
  private:
-  bool was_inside_ = std::exchange(inside, true);
+  bool was_inside_ = std::exchange(inside_engine, true);
 };
 
 /// The C interface of libanygemm.so.
@@ -169,7 +168,7 @@ Resident resident_in(const Call& call) {
 
 }  // namespace
 
-bool inside_engine() noexcept { return inside; }
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool inside_engine = false;
 
 const char* serve(Interface interface, const Call& call, const Venue& venue) noexcept {
   if (const char* why = closed_because; why != nullptr && !venue.last_resort) return why;

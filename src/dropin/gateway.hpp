@@ -9,7 +9,7 @@
 namespace anygemm::dropin {
 
 /// Whether this thread is inside `serve`. What arrives then is the engine's own call, and must be passed on uncounted.
-ANYGEMM_API bool inside_engine() noexcept;
+[[gnu::tls_model("initial-exec")]] ANYGEMM_API extern constinit thread_local bool inside_engine;
 
 struct Venue {
   std::optional<int> device = {};    ///< The index of the GPU to use, whatever ANYGEMM_DEVICES and ANYGEMM_OFFLOAD say.

@@ -14,26 +14,6 @@ ANYGEMM_API bool keeps_ledger() noexcept;
 /// Whether every call must go to the application's own library, whatever else is set.
 ANYGEMM_API bool is_dry_run() noexcept;
 
-struct Line;
-
-/// Counts a call that goes to the application's own library, which runs during this object's life. It costs a few
-/// nanoseconds, since only a sample of the short calls of a shape is timed. `why` must never expire.
-class ANYGEMM_API Passing {
- public:
-  Passing(Interface interface, const Call& call, const char* why) noexcept;
-  Passing(const Passing&) = delete;
-  Passing& operator=(const Passing&) = delete;
-  ~Passing() {
-    if (line_ != nullptr) stop();
-  }
-
- private:
-  void stop() noexcept;
-
-  Line* line_ = nullptr;  ///< Set if this call is timed.
-  std::int64_t start_ = 0;
-};
-
 /// The operands that a call did not have to copy, because they lie on a device or a region holds them there.
 struct Resident {
   bool a = false;

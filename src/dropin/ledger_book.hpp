@@ -6,10 +6,10 @@
 namespace anygemm::dropin {
 
 /// This TLS model makes it one load.
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local Page* this_threads_page;
+[[gnu::tls_model("initial-exec")]] ANYGEMM_API extern constinit thread_local Page* this_threads_page;
 
 /// Takes over the page of a thread that has ended, or makes one. Null if no ledger is kept, or memory is lacking.
-Page* take_page() noexcept;
+ANYGEMM_API Page* take_page() noexcept;
 
 inline Page* own_page() noexcept { return this_threads_page != nullptr ? this_threads_page : take_page(); }
 

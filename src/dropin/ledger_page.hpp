@@ -165,7 +165,7 @@ struct Page {
 
  private:
   std::uint16_t& slot_for(const Key& key);
-  Line& add_line(Key key);
+  ANYGEMM_API Line& add_line(Key key);
   std::uint8_t reason_for(const char* why);
 };
 

@@ -29,19 +29,27 @@ void redirect(Product& p) {
   p = make_product(p.alpha, operand(p.a, p.a_generator), operand(p.b, p.b_generator), p.beta, p.c);
 }
 
+/// A queue behind the work on the device's default stream. Devices that share a call may be one card, so each of them
+/// needs a stream of its own.
+std::unique_ptr<Queue> own_queue(Device& device, bool alone) {
+  std::unique_ptr<Queue> usual = device.open_queue({});
+  if (alone) return usual;
+  usual->finish();
+  return device.open_side_queue();
+}
+
 }  // namespace
 
 Engine::Engine(const Options& options) : settings_(resolve_settings(options)) {
   if (plan::wanted_by(settings_.devices) == plan::Wanted::cpu || settings_.offload == Offload::never) return;
   const Inventory all = list_devices();
-  const std::vector<DeviceInfo> chosen =
-      plan::select_devices(settings_.devices, all.devices, all.notes, settings_.local_rank);
+  const auto [chosen, turns] = plan::select_devices(settings_.devices, all.devices, all.notes, settings_.local_rank);
   if (chosen.front().is_cpu()) return;
   for (auto device = chosen.begin(); device != chosen.end(); ++device) {
     const auto twins_before = std::ranges::count(chosen.begin(), device, device->index, &DeviceInfo::index);
     gpus_.push_back(&gpu_station(device->index, static_cast<int>(twins_before)));
   }
-  ranks_on_device_ = ceil_div(Index{settings_.ranks_on_node}, std::ssize(all.devices) - 1);
+  ranks_on_device_ = ceil_div(Index{settings_.ranks_on_node}, Index{turns});
 }
 
 std::span<Station* const> Engine::gpus() const {
@@ -132,16 +140,12 @@ Report Engine::run(const Product& product, const plan::Places& places, const Cal
       return share.gpu < 0 ? &cpu_station() : stations[share.gpu];
     };
     std::ranges::sort(decision.shares, std::less{}, station_of);
+    const bool alone = decision.shares.size() == 1;
     Dispatch dispatch;
     for (const plan::Share& share : decision.shares) {
       Station& station = *station_of(share);
-      const bool alone = decision.shares.size() == 1;
       if (!capturing) follow_default_streams({places.a, places.b, places.c}, alone ? station : cpu_station(), home());
-      auto queue = theirs  ? std::move(theirs)
-                   : alone ? station.device().open_queue({})
-                           : station.device().open_side_queue();
-      if (!alone) station.device().open_queue({})->finish();
-      dispatch.add(station, std::move(queue), share, [&] {
+      dispatch.add(station, theirs ? std::move(theirs) : own_queue(station.device(), alone), share, [&] {
         return plan::Policy{std::max<Index>(budget(station) - reserved, 0), policy.route, policy.int8, policy.paced};
       });
     }

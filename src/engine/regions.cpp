@@ -18,6 +18,7 @@
 #include "core/storage.hpp"
 #include "engine/convoy.hpp"
 #include "engine/registry.hpp"
+#include "plan/selector.hpp"
 
 namespace anygemm::engine {
 
@@ -126,6 +127,10 @@ void Lease::enter(Station& station, const Clause& clause) {
       fresh.copy = station.device().allocate(Memory::device, fresh.footprint.compact_bytes());
     mapping = &table().mappings.emplace_back(std::move(fresh));
     table().empty = false;
+  } else if (!station.worker().is_cpu &&
+             (!mapping->copy || mapping->station->location().device != station.location().device)) {
+    throw Error(Status::invalid_argument, fmt::format("another region holds {} on {}", name_of(x),
+                                                      plan::label_of(mapping->station->device().info())));
   }
   holds_.push_back({mapping, clause});
   ++mapping->holds;
@@ -153,6 +158,7 @@ void Lease::let_go() noexcept {
   for (const Hold& hold : std::exchange(holds_, {})) {
     --hold.mapping->holds;
     if (hold.mapping->maker == this) hold.mapping->maker = nullptr;
+    // NOLINTNEXTLINE(bugprone-unused-return-value): a child must not free its parent's device memory.
     if (hold.mapping->holds == 0 && gpus_lost_to_fork()) static_cast<void>(hold.mapping->copy.release());
   }
   table().mappings.remove_if([](const Mapping& mapping) { return mapping.holds == 0; });

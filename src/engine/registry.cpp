@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "anygemm/error.hpp"
+#include "core/driver.hpp"
 #include "core/loader.hpp"
 #include "core/storage.hpp"
 #include "cpu/cpu_device.hpp"
@@ -15,6 +16,7 @@
 namespace anygemm::engine {
 namespace {
 
+std::atomic<bool> backend_loaded = false;
 std::atomic<bool> lost_to_fork = false;
 std::atomic<Station*> current_cpu = nullptr;
 
@@ -47,7 +49,8 @@ class Gpus {
 
  private:
   Gpus() : backend_(load_backend(inventory_.notes)) {
-    if (backend_ != nullptr) pthread_atfork(nullptr, nullptr, [] { lost_to_fork = true; });
+    backend_loaded = backend_ != nullptr;
+    if (backend_loaded) pthread_atfork(nullptr, nullptr, [] { lost_to_fork = true; });
   }
 
   Inventory inventory_;
@@ -77,6 +80,7 @@ Station& gpu_station(int index, int twin) { return Gpus::instance().station(inde
 
 Location locate(const Matrix& x) {
   if (x.data == nullptr || lost_to_fork || !gpu_driver_loaded()) return {};
+  if (!backend_loaded && driver_disowns(x.data)) return {};
   Backend* backend = Gpus::instance().backend();
   return backend == nullptr ? Location{} : backend->locate(x.data, span_bytes(x));
 }

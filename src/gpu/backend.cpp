@@ -7,6 +7,7 @@
 
 #include "anygemm/export.h"
 #include "core/device.hpp"
+#include "core/driver.hpp"
 #include "gpu/gpu_device.hpp"
 #include "gpu/vendor.hpp"
 
@@ -84,8 +85,7 @@ class CudaBackend final : public Backend {
     std::array<void*, 3> values{&type, &managed, &device};
     const CUresult status = cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(),
                                                    reinterpret_cast<CUdeviceptr>(address));
-    if (status == CUDA_ERROR_NOT_INITIALIZED || status == CUDA_ERROR_NO_DEVICE || status == CUDA_ERROR_STUB_LIBRARY)
-      return {};
+    if (driver_is_idle(status)) return {};
     check(status, "cuPointerGetAttributes");
     if (managed != 0) return {Memory::managed, std::max(device, 0)};
     if (type == CU_MEMORYTYPE_DEVICE) return {Memory::device, device};

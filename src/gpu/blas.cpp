@@ -26,6 +26,7 @@ Routine* unhooked(const char* name) {
 }
 
 struct Routines {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define ANYGEMM_ROUTINE(name) decltype(&::name) name = unhooked<decltype(::name)>(#name)
   ANYGEMM_ROUTINE(cublasGemmEx_64);
   ANYGEMM_ROUTINE(cublasGemmStridedBatchedEx_64);

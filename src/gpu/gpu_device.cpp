@@ -41,6 +41,7 @@ GpuDevice::GpuDevice(DeviceInfo info) : info_(std::move(info)) {
   CUdevice device = 0;
   check(cuDeviceGet(&device, info_.index), "cuDeviceGet");
   check(cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
+  check(cuCtxGetId(context_, &context_id_), "cuCtxGetId");
   const CurrentContext current(context_);
 
   // The pool keeps what is released, which makes the next call's workspace free to get. The driver takes unused pool
@@ -56,7 +57,16 @@ GpuDevice::GpuDevice(DeviceInfo info) : info_(std::move(info)) {
   blas_.give_back(blas_.take(cudaStreamPerThread, false), false);
 }
 
+void GpuDevice::check_not_reset() const {
+  unsigned long long id = 0;
+  const CUresult status = cuCtxGetId(context_, &id);
+  if (status == CUDA_ERROR_CONTEXT_IS_DESTROYED || (status == CUDA_SUCCESS && id != context_id_)) {
+    throw Error(Status::no_device, "the program has reset the GPU, which anygemm cannot use after that");
+  }
+}
+
 Index GpuDevice::available_bytes() {
+  check_not_reset();
   const CurrentContext current(context_);
   std::size_t free = 0;
   std::size_t total = 0;
@@ -65,6 +75,7 @@ Index GpuDevice::available_bytes() {
 }
 
 Allocation GpuDevice::allocate(Memory memory, Index bytes) {
+  check_not_reset();
   const CurrentContext current(context_);
   void* data = nullptr;
   const cudaError_t status = allocate_kind(memory, std::max<Index>(bytes, 1), data);
@@ -79,11 +90,18 @@ Allocation GpuDevice::allocate(Memory memory, Index bytes) {
           }};
 }
 
-std::unique_ptr<Queue> GpuDevice::open_queue(std::optional<void*> stream) { return make_queue(*this, stream); }
+std::unique_ptr<Queue> GpuDevice::open_queue(std::optional<void*> stream) {
+  check_not_reset();
+  return make_queue(*this, stream);
+}
 
-std::unique_ptr<Queue> GpuDevice::open_side_queue() { return make_side_queue(*this); }
+std::unique_ptr<Queue> GpuDevice::open_side_queue() {
+  check_not_reset();
+  return make_side_queue(*this);
+}
 
 void GpuDevice::finish_all() {
+  check_not_reset();
   const CurrentContext current(context_);
   check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
 }

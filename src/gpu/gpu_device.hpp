@@ -23,8 +23,12 @@ class GpuDevice final : public Device {
   BlasPool& blas() { return blas_; }
 
  private:
+  /// Throws `Error` after `cudaDeviceReset`, which destroys the pool, the handles and the pinned buffers.
+  void check_not_reset() const;
+
   DeviceInfo info_;
   CUcontext context_ = nullptr;
+  unsigned long long context_id_ = 0;
   cudaMemPool_t pool_ = nullptr;
   BlasPool blas_;
 };

@@ -166,8 +166,8 @@ std::string listing_of(std::span<const DeviceInfo> devices, std::span<const std:
 
 Wanted wanted_by(std::string_view selector) { return parse_selector(selector).wanted; }
 
-std::vector<DeviceInfo> select_devices(std::string_view selector, std::span<const DeviceInfo> devices,
-                                       std::span<const std::string> notes, int local_rank) {
+Selection select_devices(std::string_view selector, std::span<const DeviceInfo> devices,
+                         std::span<const std::string> notes, int local_rank) {
   const auto failure = [&](std::string_view cause) {
     return Error(Status::no_device, fmt::format("the device selector \"{}\" {}. The devices here are:{}",
                                                 trimmed(selector), cause, listing_of(devices, notes)));
@@ -187,11 +187,12 @@ std::vector<DeviceInfo> select_devices(std::string_view selector, std::span<cons
   if (parsed.identities.empty()) chosen = candidates;
   for (const Test& filter : parsed.filters) chosen = those_of(chosen, filter);
   if (chosen.empty()) throw failure("matches no device");
-  if (!parsed.identities.empty()) return chosen;
+  if (!parsed.identities.empty()) return {chosen};
   std::ranges::stable_sort(chosen, is_stronger);
-  if (parsed.all) return chosen;
+  if (parsed.all) return {chosen};
   const auto speed = [](const DeviceInfo& device) { return rates_of(device).fp64; };
-  return {chosen[local_rank % std::ranges::count(chosen, speed(chosen.front()), speed)]};
+  const auto equals = static_cast<int>(std::ranges::count(chosen, speed(chosen.front()), speed));
+  return {{chosen[local_rank % equals]}, equals};
 }
 
 std::string label_of(const DeviceInfo& device) {

@@ -31,6 +31,8 @@ Criteria make_criteria(int parts, Index depth, std::complex<double> alpha) {
   }
   const int alpha_exponent = usable ? std::ilogb(size) : 0;
   criteria.stride = static_cast<float>(Sample::of_depth(depth).stride);
+  // At worst each is off by half a quantum, where independent errors have a variance of a twelfth.
+  criteria.repeats_of_faint = 3 * criteria.stride * criteria.stride / static_cast<float>(parts * depth);
   criteria.least_exponent = -880 - std::min(alpha_exponent, 0);
   criteria.most_exponent = 1016 - std::max(alpha_exponent, 0);
   return criteria;

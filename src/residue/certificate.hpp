@@ -82,13 +82,19 @@ struct Criteria {
   float unit_error[kLevels];    ///< The likely error at a cosine of 1, in units of u (|A||B|)ij.
   float most_noise[kLevels];    ///< Keeps a few entries from carrying all the error that the mean allows.
   float stride;
-  int least_exponent;  ///< Limits on the exponent of |a|_2 |b|_2 that keep clear of underflow and overflow.
+  float repeats_of_faint;  ///< What the square of a line's `faint` adds to its `repeats`.
+  int least_exponent;      ///< Limits on the exponent of |a|_2 |b|_2 that keep clear of underflow and overflow.
   int most_exponent;
 
   struct Measures {
     float cosine;  ///< A lower bound; 0 for an entry that is out of range.
     float noise;
   };
+
+  /// How many times the variance of independent errors a line's errors may have.
+  [[nodiscard]] ANYGEMM_HOST_DEVICE float coherence(const Scale& line) const {
+    return line.repeats + repeats_of_faint * static_cast<float>(line.faint) * static_cast<float>(line.faint);
+  }
 
   [[nodiscard]] ANYGEMM_HOST_DEVICE Measures measure(std::uint32_t bound, const Scale& a, const Scale& b) const {
     // A sum this large rests on enough terms to stand for the positions that the sample left out.
@@ -98,7 +104,7 @@ struct Criteria {
     const float likely_cosine = cosine * fminf(fmaxf(sum / kTrustedSum, 1), stride);
     const int exponent = exponent_of(a.norm) + exponent_of(b.norm);
     return {exponent >= least_exponent && exponent <= most_exponent ? cosine : 0,
-            rough_quotient(a.repeats + b.repeats, 2 * likely_cosine * likely_cosine + 1e-30F)};
+            rough_quotient(coherence(a) + coherence(b), 2 * likely_cosine * likely_cosine + 1e-30F)};
   }
 
   /// What passes at a level passes at all above it.

@@ -16,9 +16,23 @@ struct Scale {
   double steps;   ///< Sampled magnitudes are counted in units of 1 / steps.
   float weight;   ///< A lower bound on 1 / (steps norm).
   float repeats;  ///< About how often an entry's value recurs. Equal values round alike, so their errors add up.
+  int faint;      ///< How many sampled numbers are so small that they may all round the same way.
 
   [[nodiscard]] ANYGEMM_HOST_DEVICE bool is_zero() const { return exponent_of(norm) == -1023; }
   [[nodiscard]] ANYGEMM_HOST_DEVICE bool is_native() const { return exponent_of(norm) == 1024; }
+
+  /// The parts of `x` that count as `faint`. Larger ones keep their 17 leading bits at any level, and their errors
+  /// agree only if those do. Smaller ones are far below any level's quantum.
+  template <class T>
+  [[nodiscard]] ANYGEMM_HOST_DEVICE int faint_parts(T x) const {
+    int count = 0;
+    ANYGEMM_UNROLL
+    for (int part = 0; part < kParts<T>; ++part) {
+      const int below_norm = exponent_of(norm) - exponent_of(fabs(part_of(x, part)));
+      count += below_norm >= 37 && below_norm <= 76 ? 1 : 0;
+    }
+    return count;
+  }
 
   /// The largest e with `norm` 2^e <= `radius`. Positive doubles order as their bits do.
   [[nodiscard]] ANYGEMM_HOST_DEVICE int shift(double radius) const {
@@ -40,8 +54,8 @@ struct Tally {
   double magnitudes;
   /// The sum of squares at three scales, of which at least one neither overflows nor underflows.
   double squares, shrunk_squares, grown_squares;
-  /// Sums of signs hashed from the entries' last bits. Their squares estimate the count of equal pairs, as in the
-  /// sketch of Alon, Matias and Szegedy.
+  /// Sums of signs hashed from the entries' exponents and 17 leading bits. Their squares estimate the count of nearly
+  /// equal pairs, as in the sketch of Alon, Matias and Szegedy.
   float sketches[kSketches];
 
   ANYGEMM_HOST_DEVICE void add(double x) {
@@ -52,10 +66,10 @@ struct Tally {
     shrunk_squares = fma(shrunk, shrunk, shrunk_squares);
     grown_squares = fma(grown, grown, grown_squares);
 
-    const auto tail = static_cast<std::uint32_t>(bits_as<std::uint64_t>(x));
-    const std::uint32_t hash = tail * 0x9e3779b1U;
-    // Entries with short mantissas, such as integers, survive scaling exactly.
-    const std::uint32_t one = (tail & 0xffff) == 0 ? 0 : bits_as<std::uint32_t>(1.0F);
+    const auto bits = bits_as<std::uint64_t>(fabs(x));
+    const std::uint32_t hash = static_cast<std::uint32_t>(bits >> 36) * 0x9e3779b1U;
+    // Entries with no other bits, such as small integers, survive scaling exactly unless they are faint.
+    const std::uint32_t one = bits << 28 == 0 ? 0 : bits_as<std::uint32_t>(1.0F);
     ANYGEMM_UNROLL
     for (int s = 0; s < kSketches; ++s) sketches[s] += bits_as<float>((hash << s & 0x80000000U) | one);
   }
@@ -83,9 +97,9 @@ struct Tally {
     double norm = sqrt(squares);
     if (squares > 0x1p1000) norm = sqrt(shrunk_squares) * kRescale;
     if (squares < 0x1p-800) norm = sqrt(grown_squares) * (1 / kRescale);
-    if (magnitudes == 0) return {0, 0, 0, 1};
+    if (magnitudes == 0) return {0, 0, 0, 1, 0};
     // NaN fails this test too. Below the lower limit the scaling factor would overflow.
-    if (!(norm > 0x1p-940 && norm < 0x1p990)) return {HUGE_VAL, 0, 0, 1};
+    if (!(norm > 0x1p-940 && norm < 0x1p990)) return {HUGE_VAL, 0, 0, 1, 0};
     norm *= kRoundingMargin;
 
     const auto count = static_cast<double>(depth);
@@ -94,7 +108,7 @@ struct Tally {
     ANYGEMM_UNROLL
     for (const float sketch : sketches) pairs += sketch * sketch;
     const float repeats = pairs / static_cast<float>(kSketches * parts * depth) - kChanceRepeats;
-    return {norm, steps, static_cast<float>(1 / (steps * norm * kRoundingMargin)), fmaxf(repeats, 1)};
+    return {norm, steps, static_cast<float>(1 / (steps * norm * kRoundingMargin)), fmaxf(repeats, 1), 0};
   }
 };
 

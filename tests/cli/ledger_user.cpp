@@ -13,7 +13,7 @@
 #include <string>
 #include <thread>
 
-#include "dropin/ledger.hpp"
+#include "dropin/passing.hpp"
 
 namespace {
 

@@ -115,3 +115,10 @@ def test_a_card_has_a_quarter_of_its_memory(anygemm):
 def test_the_cpu_stages_nothing(anygemm):
     plan = only_share(anygemm.json("explain", "4096"))
     assert (plan["gpu"], plan["workspace_bytes"], plan["estimated_seconds"]["residue"]) == (None, 0, None)
+
+
+@pytest.mark.parametrize(("selector", "ranks_on_card"), [("auto", 2), ("gpu:1", 3), ("all,name=Hopper", 3)])
+def test_the_ranks_that_use_a_card_share_its_budget(simulated, selector, ranks_on_card):
+    rank = simulated.with_environment(OMPI_COMM_WORLD_LOCAL_SIZE="3")
+    explanation = rank.json("explain", "8192", "--devices", selector)
+    assert explanation["budget_bytes"] == 80 * 2**30 // 4 // ranks_on_card

@@ -61,6 +61,12 @@ double selecting(const Site& site, Index position) {
   return site.position == position % site.depth && site.part == 0 ? 1 : 0;
 }
 
+/// Half of A is `small`, and B is positive, so that errors of one sign add up.
+double beside_positive(const Site& site, double small) {
+  if (!site.in_a) return uniform(site);
+  return 2 * site.position < site.depth ? small : uniform(site) - 0.5;
+}
+
 using enum Fate;
 
 const Family kFamilies[] = {
@@ -78,6 +84,10 @@ const Family kFamilies[] = {
     {"tenths", open, [](const Site&) { return 0.1; }},
     {"constant_times_positive", open, [](const Site& s) { return s.in_a ? 0.1 : uniform(s); }},
     {"three_values", open, [](const Site& s) { return 0.1 + 0.3 * std::floor(3 * uniform(s)); }},
+    {"floor_from_float", certified, [](const Site& s) { return beside_positive(s, 1e-12F); }},
+    {"floor_with_noise", certified, [](const Site& s) { return beside_positive(s, 1e-7 + 1e-17 * uniform(s)); }},
+    {"faint_power_of_two", certified, [](const Site& s) { return beside_positive(s, 0x1p-53); }},
+    {"faint_noise", certified, [](const Site& s) { return beside_positive(s, 2e-16 * uniform(s)); }},
 
     {"scaled_lines", certified,
      [](const Site& s) { return std::ldexp(ordinary(s), exponent_for(2 * s.line + (s.in_a ? 1 : 0), 200)); }},

@@ -46,6 +46,7 @@ class Regions : public testing::Test {
   [[nodiscard]] std::vector<Index> offsets_of(const View<double>& part) const {
     const Matrix& x = part.matrix();
     std::vector<Index> offsets;
+    offsets.reserve(x.rows * x.cols * x.batch);
     for (Index i = 0; i < x.rows * x.cols * x.batch; ++i) {
       offsets.push_back(part.data() - host_.data() + i % x.rows * x.row_stride() +
                         i / x.rows % x.cols * x.col_stride() + i / x.rows / x.cols * x.batch_stride);
@@ -278,6 +279,14 @@ TEST_F(SimulatorRegions, AFailedFinishCanBeRetried) {
   EXPECT_TRUE(is_held(x_));
   region.finish();
   EXPECT_EQ(host_, all(7));
+}
+
+TEST_F(SimulatorRegions, AnArrayHeldElsewhereCannotBeHeldOnAGpu) {
+  for (const char* elsewhere : {"cpu", "gpu:2"}) {
+    const Region outer(Context(elsewhere), in(x_));
+    EXPECT_EQ(status_of([&] { Region(Context("gpu:1"), in(x_)).finish(); }), Status::invalid_argument);
+  }
+  EXPECT_FALSE(is_held(x_));
 }
 
 TEST_F(SimulatorRegions, AFullCardFailsTheEntry) {

@@ -10,7 +10,7 @@ add_library(mock_cublas MODULE mock.cpp)
 target_include_directories(mock_cublas PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(mock_cublas SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_options(mock_cublas PRIVATE LINKER:-soname,libcuda.so.1)
-set_target_properties(mock_cublas PROPERTIES
+set_target_properties(mock_cublas PROPERTIES OUTPUT_NAME cuda
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} CXX_VISIBILITY_PRESET default)
 
 add_executable(cublas_mock_tests takeover_test.cpp)

@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <filesystem>
+#include <string>
 
 #include "mock.hpp"
 #include "support/placed_product.hpp"
@@ -78,6 +80,20 @@ TEST_F(Default, OtherLookupsKeepTheirAnswers) {
   EXPECT_EQ(create(nullptr), kPassedOn);
   // Asked from inside the drop-in, this would skip the drop-in.
   EXPECT_EQ(dlsym(RTLD_NEXT, "cublasDgemm_v2"), reinterpret_cast<void*>(&cublasDgemm_v2));
+}
+
+TEST_F(Default, ASecondLibraryKeepsItsOwnRoutines) {
+  const std::filesystem::path copy = std::string(MOCK_PATH) + ".second";
+  std::filesystem::copy_file(MOCK_PATH, copy, std::filesystem::copy_options::overwrite_existing);
+  ASSERT_NE(dlsym(mock_library(), "cublasCreate_v2"), nullptr);
+  void* second = dlopen(copy.c_str(), RTLD_NOW | RTLD_LOCAL);
+  const auto* state = static_cast<MockState*>(dlsym(second, "mock_state"));
+  const ExactProduct exact(kCase);
+  EXPECT_EQ(
+      multiply(PlacedProduct(exact), reinterpret_cast<decltype(&cublasDgemm_v2)>(dlsym(second, "cublasDgemm_v2"))),
+      kPassedOn);
+  EXPECT_NE(state->latest_call, "");
+  EXPECT_EQ(mock_.latest_call, "");
 }
 
 TEST_F(Forced, CallsRunOnTheHandlesStream) {

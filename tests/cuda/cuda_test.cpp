@@ -310,13 +310,15 @@ TEST(Crowd, OneProcess) {
   for (const Route route : kRoutes) expect_exact(context_with({.route = route}), exact, route);
 }
 
-TEST(Crowd, TwelveProcessesShareOneCard) {
+/// Runs one test in each of `count` new processes.
+void expect_to_pass_apart(const std::string& test, int count) {
   std::string program = "/proc/self/exe";
-  std::string filter = "--gtest_filter=Crowd.OneProcess";
+  std::string filter = "--gtest_filter=" + test;
   std::string brief = "--gtest_brief=1";
-  const std::array<char*, 4> arguments = {program.data(), filter.data(), brief.data(), nullptr};
+  std::string hidden = "--gtest_also_run_disabled_tests";
+  const std::array<char*, 5> arguments = {program.data(), filter.data(), brief.data(), hidden.data(), nullptr};
 
-  std::array<pid_t, 12> children{};
+  std::vector<pid_t> children(count);
   for (pid_t& child : children) {
     ASSERT_EQ(posix_spawn(&child, program.c_str(), nullptr, nullptr, arguments.data(), environ), 0);
   }
@@ -326,6 +328,24 @@ TEST(Crowd, TwelveProcessesShareOneCard) {
     EXPECT_EQ(status, 0);
   }
 }
+
+TEST(Crowd, TwelveProcessesShareOneCard) { expect_to_pass_apart("Crowd.OneProcess", 12); }
+
+/// No other test could follow it in its process.
+TEST(Reset, DISABLED_InThisProcess) {
+  const ExactProduct exact(in_memory(Memory::pageable, kResident));
+  const PlacedProduct product(exact);
+  const Context context = context_with();
+  expect_exact(context, exact, Route::vendor);
+  check(cudaSetDevice(home_device().info().index));
+  check(cudaDeviceReset());
+  EXPECT_EQ(status_of([&] { product.run(context); }), Status::no_device);
+  check(cudaFree(nullptr));
+  EXPECT_EQ(status_of([&] { product.run(context); }), Status::no_device);
+  EXPECT_TRUE(product.is_untouched());
+}
+
+TEST(Reset, IsAnErrorThatLeavesCUntouched) { expect_to_pass_apart("Reset.DISABLED_InThisProcess", 1); }
 
 }  // namespace
 }  // namespace anygemm::test

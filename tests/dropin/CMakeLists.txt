@@ -25,6 +25,12 @@ foreach(code legacy names)
 endforeach()
 add_dropin_program(resident resident BLAS::BLAS)
 
+add_library(dropin_namesake SHARED namesake.c)
+add_executable(dropin_neighbours neighbours.c)
+set_target_properties(dropin_neighbours PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(dropin_neighbours PRIVATE -fno-pie)
+target_link_libraries(dropin_neighbours PRIVATE -no-pie dropin_namesake BLAS::BLAS)
+
 add_library(flawed_blas MODULE flawed_blas.c)
 target_link_libraries(flawed_blas PRIVATE ${CMAKE_DL_LIBS})
 

@@ -80,6 +80,25 @@ def test_a_call_that_the_engine_refuses_goes_to_the_programs_blas(forced):
     assert (run.reasons(), run.err) == ({"the engine does not take these arguments"}, "")
 
 
+def test_a_routines_address_and_a_namesake_work(no_gpu):
+    run = no_gpu.preloaded("neighbours")
+    assert (run.out, counts(run)) == ("15 2.75\n", (1, 0, 0))
+
+
+def test_a_wrapper_ahead_of_the_drop_in_is_not_taken_for_the_blas(no_gpu):
+    wrapped = no_gpu.with_variables(LD_PRELOAD=f"{no_gpu.build}/lib/libflawed_blas.so:{no_gpu.library}")
+    assert counts(wrapped.linked("legacy", "small")) == (10, 0, 0)
+
+
+def test_a_driver_that_holds_no_operand_does_not_bring_in_cublas(no_gpu):
+    driver = no_gpu.build / "tests/cublas/libcuda.so"
+    if not driver.exists():
+        pytest.skip("built without CUDA")
+    run = no_gpu.preloaded("legacy", "small", "large", "print_mappings", blas=driver)
+    assert "libanygemm.so" in run.out
+    assert (set(GPU_LIBRARY.findall(run.out)), run.err) == ({"/libcuda.so"}, "")
+
+
 def test_small_calls_load_nothing(simulated):
     run = simulated.preloaded("legacy", "small", "print_mappings")
     assert (counts(run), run.reasons()) == ((10, 0, 0), {TOO_SMALL})

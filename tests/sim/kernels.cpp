@@ -81,14 +81,16 @@ void measure_lines(const Lines& lines, Scale* scales) {
 }
 
 template <class T>
-void sample_lines(const Lines& lines, const Scale* scales, const Planes& to) {
+void sample_lines(const Lines& lines, Scale* scales, const Planes& to) {
   const Sample sample = Sample::of_depth(lines.depth);
   const Index length = sample.length(lines.depth);
   require(has_shape(to, 1, lines.count, length), "sample: the plane does not fit the lines");
   std::memset(to.data, 0, to.bytes());
   for (Index line = 0; line < lines.count; ++line) {
     for (Index i = 0; i < length; ++i) {
-      to.data[line * to.length + i] = magnitude_byte(lines.at<T>(line, sample.position(i)), scales[line]);
+      const T x = lines.at<T>(line, sample.position(i));
+      to.data[line * to.length + i] = magnitude_byte(x, scales[line]);
+      scales[line].faint += scales[line].faint_parts(x);
     }
   }
 }

@@ -142,7 +142,7 @@ class Selector : public testing::Test {
   /// The indices, with -1 for the CPU.
   [[nodiscard]] std::vector<int> select(const std::string& selector, int local_rank = 0) const {
     std::vector<int> indices;
-    for (const DeviceInfo& device : plan::select_devices(selector, devices, notes, local_rank)) {
+    for (const DeviceInfo& device : plan::select_devices(selector, devices, notes, local_rank).devices) {
       indices.push_back(device.is_cpu() ? -1 : device.index);
     }
     return indices;

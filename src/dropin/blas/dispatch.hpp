@@ -5,6 +5,7 @@
 #include "dropin/call.hpp"
 #include "dropin/gateway.hpp"
 #include "dropin/once.hpp"
+#include "dropin/passing.hpp"
 
 namespace anygemm::dropin::blas {
 
@@ -44,7 +45,7 @@ struct InsideOwnBlas {
 };
 
 /// Whether what arrives on this thread is part of a call that has been counted already.
-inline bool is_nested() { return inside_own_blas || inside_engine(); }
+inline bool is_nested() { return inside_own_blas || inside_engine; }
 
 void pass_on(const Call& call, const auto& own, const char* why) {
   const InsideOwnBlas inside;

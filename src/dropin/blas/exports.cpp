@@ -67,6 +67,12 @@ template <class Convention>
 
 using Address = const void*;
 
+/// The registers in which a function returns a number of either kind.
+struct Returned {
+  std::int64_t integer;
+  double real;
+};
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-use-internal-linkage)
@@ -90,6 +96,17 @@ using Address = const void*;
     stand_in<Fortran<Routine>>(symbol, LIST_##Routine(, , , ));                                   \
   }
 
+// A program may have a `dgemm` of its own, with any parameters. It gets every register that could hold one.
+#define LIST_Reals(Real) Real x0, Real x1, Real x2, Real x3, Real x4, Real x5, Real x6, Real x7
+#define BARE(stem, Routine)                                                                                 \
+  ANYGEMM_API Returned stem(LIST_##Routine(const char*, Address, Address, Address), LIST_Reals(double)) {   \
+    static constinit Symbol symbol("", #stem, "");                                                          \
+    if (symbol.binding().namesake)                                                                          \
+      return reinterpret_cast<decltype(&stem)>(symbol.binding().own)(LIST_##Routine(, , , ), LIST_Reals()); \
+    stand_in<Fortran<Routine>>(symbol, LIST_##Routine(, , , ));                                             \
+    return {};                                                                                              \
+  }
+
 #define CBLAS(prefix, stem, suffix, Routine, Scalar)                                                      \
   ANYGEMM_API void prefix##stem##suffix(int layout, LIST_##Routine(int, std::int64_t, Scalar, Address)) { \
     static constinit Symbol symbol(#prefix, #stem, #suffix);                                              \
@@ -99,7 +116,7 @@ using Address = const void*;
 // Plain; OpenBLAS's with 64-bit integers; Netlib's and MKL's with 64-bit integers; those of NumPy's and SciPy's wheels.
 #define ALL_NAMES(stem, Routine, Scalar)       \
   FORTRAN(, stem, _, Routine)                  \
-  FORTRAN(, stem, , Routine)                   \
+  BARE(stem, Routine)                          \
   CBLAS(cblas_, stem, , Routine, Scalar)       \
   FORTRAN(, stem, _64_, Routine)               \
   CBLAS(cblas_, stem, 64_, Routine, Scalar)    \

@@ -32,7 +32,10 @@ void* Symbol::sibling(std::string_view stem) const {
 
 Symbol::Binding Symbol::bind() const {
   const auto type = static_cast<anygemm_type>(ANYGEMM_FLOAT32 + std::string_view("sdcz").find(stem_[0]));
-  return {sibling(stem_), type, has_wide_integers()};
+  void* own = sibling(stem_);
+  const bool bare = *prefix_ == '\0' && *suffix_ == '\0';
+  return {own, type, has_wide_integers(),
+          bare && own != nullptr && !cpu::is_defined_beside((std::string(stem_) + "_").c_str(), own)};
 }
 
 /// A plain name does not tell, so the BLAS is asked for the sum of `kLength` ones: that is 1 in 32 bits and negative in

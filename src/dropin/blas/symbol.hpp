@@ -14,7 +14,8 @@ class Symbol {
   struct Binding {
     void* own;  ///< The application's routine. Null if it has none, as when it was linked only against this library.
     anygemm_type type;
-    bool wide;  ///< Whether integers have 64 bits.
+    bool wide;      ///< Whether integers have 64 bits.
+    bool namesake;  ///< Whether `own` is a function of the application that is no part of a BLAS.
   };
 
   /// Such as "scipy_cblas_", "dgemm" and "64_".

@@ -29,5 +29,5 @@ extern "C" ANYGEMM_API void* dlsym(void* library, const char* name) noexcept {
     return plain_dlsym()(library, name);
   }
   void* routine = plain_dlsym()(library, name);
-  return routine == nullptr ? nullptr : stand_in_for(library, name, routine);
+  return routine == nullptr ? nullptr : stand_in_for(library, name, routine, __builtin_return_address(0));
 }

@@ -1,6 +1,7 @@
 #include "dropin/cublas/library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <atomic>
 #include <cstdio>
@@ -17,22 +18,30 @@ namespace {
 /// Every cuBLAS has it, and we do not.
 constexpr const char* kLandmark = "cublasCreate_v2";
 
-/// The landmark of the cuBLAS in whose place `dlsym` has handed out our routines.
+/// The landmark of the first cuBLAS that the program has searched by name.
 std::atomic<void*> looked_up = nullptr;
 
-/// The library that holds `address`. It then stays loaded.
+/// The library or program that holds `address`. It then stays loaded.
 void* library_at(const void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) == 0 ? nullptr : dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  Dl_info unused{};
+  void* entry = nullptr;
+  if (dladdr1(address, &unused, &entry, RTLD_DL_LINKMAP) == 0) return nullptr;
+  return dlopen(static_cast<const link_map*>(entry)->l_name, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+/// The landmark of the cuBLAS that the code at `caller` is linked against, or null.
+void* linked_by(const void* caller) {
+  void* library = library_at(caller);
+  if (library == nullptr) return nullptr;
+  void* landmark = plain_dlsym()(library, kLandmark);
+  dlclose(library);
+  return landmark;
 }
 
 void* landmark_for(const void* caller) {
-  void* landmark = nullptr;
-  if (void* library = library_at(caller)) {
-    landmark = plain_dlsym()(library, kLandmark);
-    dlclose(library);
-  }
+  void* landmark = linked_by(caller);
   if (landmark == nullptr) landmark = looked_up;
+  if (landmark == nullptr) landmark = plain_dlsym()(RTLD_DEFAULT, kLandmark);
   return landmark == nullptr ? cpu::find_loaded(kLandmark) : landmark;
 }
 
@@ -49,7 +58,7 @@ Target find_target(const Entry& entry) {
 
 }  // namespace
 
-const Target& target_of(const Entry& entry) noexcept {
+const Target& target_of(const Entry& entry) {
   // Never destroyed, since calls may come from the application's destructors.
   static auto& targets = *new std::map<std::pair<const void*, const void*>, Target>;
   static std::mutex mutex;
@@ -62,13 +71,16 @@ const Target& target_of(const Entry& entry) noexcept {
   return targets.try_emplace(key, target).first->second;
 }
 
-void* stand_in_for(void* library, const char* name, void* routine) noexcept {
+void* stand_in_for(void* library, const char* name, void* routine, const void* caller) noexcept {
   void* ours = plain_dlsym()(library_at(&looked_up), name);
   void* landmark = plain_dlsym()(library, kLandmark);
+  const void* linked = linked_by(caller);
   dlerror();  // The caller's lookup succeeded.
-  if (ours == nullptr || landmark == nullptr) return routine;
+  if (linked != nullptr && linked != landmark) return routine;
   void* served = nullptr;
-  return looked_up.compare_exchange_strong(served, landmark) || served == landmark ? ours : routine;
+  const bool is_served =
+      landmark != nullptr && (looked_up.compare_exchange_strong(served, landmark) || served == landmark);
+  return is_served && ours != nullptr ? ours : routine;
 }
 
 }  // namespace anygemm::dropin::cublas

@@ -19,11 +19,11 @@ struct Target {
 };
 
 /// Ends the process if no cuBLAS is loaded, as the loader would have.
-const Target& target_of(const Entry& entry) noexcept;
+const Target& target_of(const Entry& entry);
 
-/// Our routine in place of `routine`, which `dlsym` found in `library` under `name`; or `routine`, if we have none or
-/// stand in for another cuBLAS already.
-void* stand_in_for(void* library, const char* name, void* routine) noexcept;
+/// Our routine in place of `routine`, which `caller` found in `library` under `name`; or `routine`, if we have none or
+/// would pass that caller's calls on to another cuBLAS.
+void* stand_in_for(void* library, const char* name, void* routine, const void* caller) noexcept;
 
 /// The C library's `dlsym`, which hook.cpp hides.
 using Dlsym = void*(void*, const char*) noexcept;

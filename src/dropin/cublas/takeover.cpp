@@ -89,7 +89,7 @@ bool read_scalars(const Request& request, const Modes& modes, Call& call) {
 
 }  // namespace
 
-const char* take_over(const Request& request, const Target& target) noexcept {
+const char* take_over(const Request& request, const Target& target) {
   static constinit Once<Terms> process_terms;
   const Terms& terms = process_terms.get(read_terms);
   if (terms.closed_because != nullptr) return terms.closed_because;

@@ -5,6 +5,7 @@
 #include "dropin/cublas/library.hpp"
 #include "dropin/cublas/requests.hpp"
 #include "dropin/gateway.hpp"
+#include "dropin/passing.hpp"
 
 /// For use in an exported routine.
 #define ANYGEMM_ENTRY \
@@ -13,7 +14,7 @@
 namespace anygemm::dropin::cublas {
 
 /// Has the engine queue the request on its handle's stream, if that gains. Returns null if so, or else why not.
-const char* take_over(const Request& request, const Target& target) noexcept;
+const char* take_over(const Request& request, const Target& target);
 
 /// The legacy interface has one stream for the process.
 void set_legacy_stream(void* stream) noexcept;
@@ -23,7 +24,7 @@ template <class Result = cublasStatus_t, class... Arguments>
 Result stand_in(const Entry& entry, const MaybeRequest& request, Arguments... arguments) {
   const Target& target = target_of(entry);
   std::optional<Passing> passing;
-  if (request && !inside_engine()) {
+  if (request && !inside_engine) {
     const char* why = take_over(*request, target);
     if (why == nullptr) return static_cast<Result>(CUBLAS_STATUS_SUCCESS);
     if (keeps_ledger()) passing.emplace(Interface::cublas, request->call, why);

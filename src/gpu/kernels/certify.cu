@@ -9,6 +9,7 @@ using residue::kTile;
 
 /// A lane takes four rows, which are one word of bounds, in every eighth column. Mostly either all of a thread's
 /// entries pass at the lowest level or none can pass at all, so a first round without branches looks for those cases.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): the two rounds share their registers.
 __global__ __launch_bounds__(kThreads) void certify(residue::Criteria criteria, residue::Certificate certificate) {
   constexpr int kColumns = kTile / kWarps;
   const auto tiles_down = static_cast<unsigned>(certificate.levels.length / kTile);

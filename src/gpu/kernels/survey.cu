@@ -69,6 +69,7 @@ __global__ __launch_bounds__(kThreads) void tally_slices(const __grid_constant__
   tally = merge_over_block(tally, phase * cut.group + member, cut.group);
   if (static_cast<int>(threadIdx.x) < cut.group && first_line + threadIdx.x < lines.count) {
     cut.survey.tallies[slice * lines.count + first_line + threadIdx.x] = tally;
+    if (slice == 0) cut.survey.scales[first_line + threadIdx.x].faint = 0;
   }
 }
 
@@ -89,14 +90,26 @@ __global__ __launch_bounds__(kThreads) void sample(const __grid_constant__ Both 
   __shared__ residue::Scale scales[kLines];
   tally = merge_over_block(tally, threadIdx.x, kLines);
   if (threadIdx.x < kLines) {
-    scales[threadIdx.x] = tally.finish(lines.depth, kParts<T>);
-    if (share.first_index == 0 && line < lines.count) cut.survey.scales[line] = scales[threadIdx.x];
+    const residue::Scale found = scales[threadIdx.x] = tally.finish(lines.depth, kParts<T>);
+    if (share.first_index == 0 && line < lines.count) {
+      // Other blocks are adding to `faint`.
+      residue::Scale& kept = cut.survey.scales[line];
+      kept.norm = found.norm;
+      kept.steps = found.steps;
+      kept.weight = found.weight;
+      kept.repeats = found.repeats;
+    }
   }
   __syncthreads();
   ANYGEMM_UNROLL
   for (int r = 0; r < Share<T>::kLinesAWarp; ++r) {
     const auto byte = [&](int e) { return residue::magnitude_byte(share.values[r][e], scales[share.my_lines + r]); };
     share.words[r * share.words_a_line] = pack_bytes(byte(0), byte(1), byte(2), byte(3));
+    int faint = 0;
+    ANYGEMM_UNROLL
+    for (const T value : share.values[r]) faint += scales[share.my_lines + r].faint_parts(value);
+    // Lines past the end are zeros, and have none.
+    if (faint > 0) atomicAdd(&cut.survey.scales[share.first_line + share.my_lines + r].faint, faint);
   }
 }
 
