@@ -29,10 +29,12 @@ void note_copies(Page& page, const Call& call, Resident resident) {
 
 }  // namespace
 
-void Passing::start(Line& line, Call call) noexcept {
-  if (line.key.kind.interface == Interface::blas && line.key.shape.volume() >= kOffloadVolume && is_dry_run()) {
-    note_copies(*own_page(), call, {});
-  }
+void note_dry_run(const Call& call) noexcept {
+  const Shape shape{call.c.rows, call.c.cols, call.depth(), 1};
+  if (Page* page = own_page(); page != nullptr && shape.volume() >= kOffloadVolume) note_copies(*page, call, {});
+}
+
+void Passing::start(Line& line) noexcept {
   line_ = &line;
   // Reading the clock takes as long as a small product, so that time is measured and left out.
   const std::int64_t before = now();

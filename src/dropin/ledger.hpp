@@ -14,6 +14,9 @@ ANYGEMM_API bool keeps_ledger() noexcept;
 /// Whether every call must go to the application's own library, whatever else is set.
 ANYGEMM_API bool is_dry_run() noexcept;
 
+/// Counts the host operands that `call` would have copied if this were no dry run.
+ANYGEMM_API void note_dry_run(const Call& call) noexcept;
+
 /// The operands that a call did not have to copy, because they lie on a device or a region holds them there.
 struct Resident {
   bool a = false;

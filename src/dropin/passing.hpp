@@ -47,7 +47,7 @@ class ANYGEMM_API Passing {
     if (page == nullptr) return;
     Line& line = count(*page, interface, call, why);
     if (weight_of_latest(line) != 0) [[unlikely]]
-      start(line, call);
+      start(line);
   }
   Passing(const Passing&) = delete;
   Passing& operator=(const Passing&) = delete;
@@ -56,8 +56,7 @@ class ANYGEMM_API Passing {
   }
 
  private:
-  /// A copy, so that the caller's can stay in registers.
-  void start(Line& line, Call call) noexcept;
+  void start(Line& line) noexcept;
   void stop() noexcept;
 
   Line* line_ = nullptr;  ///< Set if this call is timed.

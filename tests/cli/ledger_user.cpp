@@ -34,6 +34,7 @@ void pass(std::int64_t count, const Call& call = product(2, 3, 4), Interface int
 
 void pass_slowly(const Call& call, std::int64_t count, int microseconds) {
   for (std::int64_t i = 0; i < count; ++i) {
+    if (is_dry_run()) note_dry_run(call);
     const Passing passing(Interface::blas, call, "it is slow");
     usleep(microseconds);
   }

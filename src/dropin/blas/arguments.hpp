@@ -18,6 +18,8 @@ class Reader {
 
   /// Counting from 1; 0 if all are good.
   [[nodiscard]] int first_bad() const { return first_bad_; }
+  /// Without a branch, unlike `first_bad`.
+  [[nodiscard]] bool is_good() const { return good_; }
   [[nodiscard]] bool is_complex() const { return type_ >= ANYGEMM_COMPLEX64; }
 
   void layout(int value) { layout_ = choice(value, ANYGEMM_ROW_MAJOR, "RC"); }
@@ -64,6 +66,7 @@ class Reader {
 
  private:
   void require(bool good) {
+    good_ &= good;
     if (!good && first_bad_ == 0) [[unlikely]]
       first_bad_ = position_;
   }
@@ -96,6 +99,7 @@ class Reader {
   anygemm_layout layout_ = ANYGEMM_COL_MAJOR;
   int position_ = 0;
   int first_bad_ = 0;
+  bool good_ = true;
 };
 
 // The routines. Their arguments are in the same order in both interfaces.

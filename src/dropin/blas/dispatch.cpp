@@ -31,6 +31,7 @@ void dispatch(const Call& call, OwnRoutine own) {
     serve(Interface::blas, call, {.device = gpu, .last_resort = true});
     return;
   }
+  if (process_policy().dry_run) note_dry_run(call);
   Gate& gate = process_policy().gate;
   const char* why = gate.turns_away(call);
   why != nullptr ? run_on_cpu(gate, call, own, why) : weigh_and_run(gate, call, own);

@@ -27,6 +27,9 @@ class OwnRoutine {
 struct Policy {
   Gate gate;
   bool counts_calls = keeps_ledger();
+  bool dry_run = is_dry_run();
+  /// Whether even a call that the gate turns away needs more than its sizes read.
+  bool reads_all = dry_run || gate.verifies();
 };
 
 inline Policy& process_policy() {

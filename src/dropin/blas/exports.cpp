@@ -46,20 +46,22 @@ template <class Convention>
   binding.own != nullptr ? own() : symbol.reject(in.first_bad());
 }
 
-/// A short cut for the calls that the gate turns away. Unless they are counted, only the sizes remain of `read`.
+/// A short cut for the calls that the gate turns away. Little remains of `read`: the sizes, and for a call that is
+/// counted, the checks.
 template <class Convention>
 [[gnu::noinline, gnu::flatten]] void stand_in(Symbol& symbol, auto... arguments) {
+  const bool on_host = !may_meet_gpu_memory();
   const Symbol::Binding& binding = symbol.binding();
-  const auto& [gate, counts_calls] = process_policy();
+  const Policy& policy = process_policy();
   const auto own = [&] { Convention::invoke(binding.own, arguments...); };
-  if (binding.own != nullptr && !gate.verifies() && !may_meet_gpu_memory()) [[likely]] {
+  if (on_host && binding.own != nullptr && !policy.reads_all) [[likely]] {
     Reader in(binding);
-    if (!counts_calls) {
-      if (gate.turns_away(Convention::read(in, arguments...)) != nullptr) return own();
+    if (!policy.counts_calls) {
+      if (policy.gate.turns_away(Convention::read(in, arguments...)) != nullptr) return own();
     } else if (!is_nested()) [[likely]] {
       const Call call = Convention::read(in, arguments...);
-      const char* why = gate.turns_away(call);
-      if (why != nullptr && in.first_bad() == 0) return pass_on(call, own, why);
+      const char* why = policy.gate.turns_away(call);
+      if (why != nullptr && in.is_good()) return pass_on(call, own, why);
     }
   }
   look_closely<Convention>(symbol, arguments...);
