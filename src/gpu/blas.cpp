@@ -69,6 +69,9 @@ cublasOperation_t operation_on(const Matrix& x) {
 
 cublasFillMode_t fill_mode(bool lower) { return lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER; }
 
+/// Some of cuBLAS's kernels read C unless all bits of beta are zero, and conjugation leaves a zero with a sign.
+Scalar with_plain_zero(Scalar beta) { return beta == 0.0 ? Scalar{} : beta; }
+
 /// A scalar as cuBLAS declares it. A real `V` takes the real part.
 template <class V>
 V vendor_scalar(Scalar x) {
@@ -84,7 +87,7 @@ cublasStatus_t call(cublasStatus_t (*routine)(cublasHandle_t, cublasFillMode_t, 
                     cublasHandle_t handle, const Update& update) {
   const Product& p = update.product;
   const auto alpha = vendor_scalar<Factor>(p.alpha);
-  const auto beta = vendor_scalar<Factor>(p.beta);
+  const auto beta = vendor_scalar<Factor>(with_plain_zero(p.beta));
   return routine(handle, fill_mode(update.lower), operation_on(p.a), p.c.rows, p.a.cols, &alpha,
                  static_cast<const V*>(p.a.data), p.a.ld, &beta, static_cast<V*>(p.c.data), p.c.ld);
 }
@@ -140,7 +143,7 @@ void Blas::gemm(const Product& product) {
   const Matrix& c = product.c;
   visit_type(c.type, [&]<class T>(T) {
     alignas(sizeof(T)) const T alpha = scalar_as<T>(product.alpha);
-    alignas(sizeof(T)) const T beta = scalar_as<T>(product.beta);
+    alignas(sizeof(T)) const T beta = scalar_as<T>(with_plain_zero(product.beta));
     if (c.batch == 1) {
       check(own().cublasGemmEx_64(handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, a.data,
                                   data_type(a.type), a.ld, b.data, data_type(b.type), b.ld, &beta, c.data,

@@ -71,6 +71,18 @@ TEST_P(Layouts, EveryOrientationAndConjugation) {
   }
 }
 
+TEST_P(Layouts, ZeroBetaOfEitherSignNeverReadsC) {
+  for (const Extent& size : {Extent{13, 9, 5, 1}, Extent{35, 35, 33, 1}, Extent{1, 9, 7, 5}, Extent{9, 1, 7, 1}}) {
+    for (int i = 0; i < 16; ++i) {
+      Case spec = sized(size);
+      spec.beta = i % 3 == 0 ? -0.0 : 0.0;
+      spec.b = in_form(i % 4);
+      spec.c = in_form(i / 4);
+      check(spec);
+    }
+  }
+}
+
 TEST_P(Layouts, TransposeConjugatesOnlyWhenAsked) {
   constexpr int kPlainTransposedAdjoint[] = {0, 1, 3};
   Case spec = in_memory(Memory::pageable, sized({7, 5, 9, 1}));
