@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
-PUBLIC_OR_STANDARD = re.compile(r"anygemm/[\w.]+|[a-z_]+|std(bool|def|int)\.h")
+PUBLIC_OR_STANDARD = re.compile(r"anygemm/[\w.]+|[a-z_]+|(std(bool|def|int)|mpi)\.h")
 
 
 def layers() -> list[str]:

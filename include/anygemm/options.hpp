@@ -26,6 +26,13 @@ enum class Offload {
   never,      ///< The CPU.
 };
 
+/// Who carries operands between ranks. MPI always carries those in host memory.
+enum class Transport {
+  automatic,  ///< NCCL if each rank has a GPU of its own, and else MPI.
+  mpi,
+  nccl,
+};
+
 /// An option left empty takes the value of its environment variable, or else the default.
 struct Options {
   std::optional<std::string> devices = {};  ///< ANYGEMM_DEVICES: a selector such as "cpu" or "gpu:name=H200".

@@ -13,7 +13,7 @@
 namespace anygemm {
 
 /// Such as "gpu:0 (NVIDIA H200)".
-std::string devices_of(const Context& context);
+ANYGEMM_API std::string devices_of(const Context& context);
 
 /// Runs `work` in the default floating-point state. An `Error` gains `describe()`, which names the operation and
 /// shapes.

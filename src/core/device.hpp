@@ -9,6 +9,7 @@
 
 #include "anygemm/device_info.hpp"
 #include "anygemm/location.hpp"
+#include "core/picked.hpp"
 #include "core/product.hpp"
 #include "core/triangular.hpp"
 
@@ -62,6 +63,9 @@ class Queue {
   virtual void solve(const Solve& solve) = 0;
   /// Copies a triangle between column-major matrices.
   virtual void copy_triangle(const AnyTriangle& x, const Matrix& to) = 0;
+
+  /// Copies, or adds, between equally many picks, at least one. Entries need only the alignment of their real parts.
+  virtual void copy_picked(const Picked& from, const Picked& to, bool adds) = 0;
 
   /// `c = alpha x + beta c` for a column-major `c` of the shape, type and batch of `x`.
   /// A zero alpha does not read `x`, a zero beta does not read `c`, and alpha = 1 with beta = 0 copies bits.

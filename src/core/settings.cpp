@@ -20,6 +20,7 @@ namespace {
 using Words = std::span<const char* const>;
 constexpr std::array kRouteWords{"auto", "vendor", "residue"};
 constexpr std::array kInt8Words{"auto", "vendor"};
+constexpr std::array kTransportWords{"auto", "mpi", "nccl"};
 constexpr std::array kOffloadWords{"auto", "always", "never"};
 constexpr std::array kSwitchWords{"0", "1", "off", "on", "no", "yes", "false", "true"};
 
@@ -127,6 +128,10 @@ Settings resolve_settings(const Options& options) {
           .verify = resolve_verify(options.verify),
           .ranks_on_node = ranks.count,
           .local_rank = ranks.own};
+}
+
+Transport resolve_transport(std::optional<Transport> option) {
+  return resolve_word(option, "the transport", "ANYGEMM_TRANSPORT", kTransportWords);
 }
 
 std::int64_t parse_bytes(std::string_view text, std::string_view source) {

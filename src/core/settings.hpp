@@ -22,6 +22,7 @@ struct Settings {
 };
 
 Settings resolve_settings(const Options& options);
+Transport resolve_transport(std::optional<Transport> option);
 
 /// `source` names the variable or flag in the error.
 std::int64_t parse_bytes(std::string_view text, std::string_view source);

@@ -33,6 +33,7 @@ class CpuQueue final : public Queue {
   void rank_update(const Update& update) override { blas_update(update); }
   void solve(const Solve& solve) override { blas_solve(solve); }
   void copy_triangle(const AnyTriangle& x, const Matrix& to) override { cpu::copy_triangle(x, to); }
+  void copy_picked(const Picked& from, const Picked& to, bool adds) override { cpu::copy_picked(from, to, adds); }
   void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override { cpu::add(alpha, x, beta, c); }
   void sum(const Matrix& x, Complex<double>* partial_sums) override {
     std::fill_n(partial_sums, kPartialSums, Complex<double>{});

@@ -163,6 +163,30 @@ void copy_triangle(const AnyTriangle& x, const Matrix& to) {
   }
 }
 
+void copy_picked(const Picked& from, const Picked& to, bool adds) {
+  visit_type(to.matrix.type, [&]<class T>(T) {
+    constexpr Index kSize = sizeof(T);
+    // Copies, which no store can be taken to change.
+    const Picks sources = from.rows;
+    const Picks targets = to.rows;
+    for (Index col = 0; col < to.cols.count; ++col) {
+      const char* x = static_cast<const char*>(from.matrix.data) + from.cols[col] * from.matrix.ld * kSize;
+      char* y = static_cast<char*>(to.matrix.data) + to.cols[col] * to.matrix.ld * kSize;
+      if (adds) {
+        for (Index row = 0; row < targets.count; ++row) {
+          char* sum = y + targets[row] * kSize;
+          store(sum, static_cast<T>(load<T>(sum) + load<T>(x + sources[row] * kSize)));
+        }
+      } else if (sources.list == nullptr && targets.list == nullptr) {
+        std::memcpy(y + targets.first * kSize, x + sources.first * kSize, targets.count * kSize);
+      } else {
+        for (Index row = 0; row < targets.count; ++row)
+          store(y + targets[row] * kSize, load<T>(x + sources[row] * kSize));
+      }
+    }
+  });
+}
+
 Type working_type(Type type) { return output_of(type) == Type::i32 ? Type::f64 : output_of(type); }
 
 void widen(const Matrix& x, const Matrix& to) {

@@ -17,6 +17,7 @@ Complex<double> sum(const Matrix& x);
 
 void copy(const Copy& copy);
 void copy_triangle(const AnyTriangle& x, const Matrix& to);
+void copy_picked(const Picked& from, const Picked& to, bool adds);
 
 /// The BLAS type that holds `type` exactly. Sums of int8 products are exact in double far beyond any block's k.
 Type working_type(Type type);

@@ -38,6 +38,6 @@ class Dispatch {
 };
 
 /// Adds up what two parts of one call did.
-void merge(Report& total, const Report& part);
+ANYGEMM_API void merge(Report& total, const Report& part);
 
 }  // namespace anygemm::engine

@@ -38,7 +38,7 @@ class Lease {
 };
 
 /// Makes `x` the device's copy if a region holds it there, and says so. Throws if only part of it is held.
-bool redirect_to_copy(Matrix& x, char name);
+ANYGEMM_API bool redirect_to_copy(Matrix& x, char name);
 
 /// These throw `not_present` unless `x` is held or in device memory.
 Matrix copy_on_device(const Matrix& x);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "anygemm/export.h"
 #include "core/device.hpp"
 #include "plan/problem.hpp"
 #include "plan/rates.hpp"
@@ -38,7 +39,7 @@ class Station {
 };
 
 /// Waits for a queue on the way out of a failure, which stays the one to report.
-void drain(Queue& queue) noexcept;
+ANYGEMM_API void drain(Queue& queue) noexcept;
 
 /// Marks this thread as being inside a call that may hold a `Turn`, so that calls it makes do not wait for that.
 class Nested {

@@ -8,7 +8,7 @@ target_link_libraries(anygemm_hopper PRIVATE anygemm_residue)
 
 add_library(anygemm_cuda MODULE
   backend.cpp blas.cpp gpu_device.cpp gpu_queue.cpp residue_kernels.cpp vendor.cpp
-  kernels/add.cu kernels/certify.cu kernels/fold.cu kernels/join.cu kernels/repair.cu
+  kernels/add.cu kernels/certify.cu kernels/fold.cu kernels/join.cu kernels/picked.cu kernels/repair.cu
   kernels/split.cu kernels/sum.cu kernels/survey.cu kernels/triangle.cu)
 target_compile_options(anygemm_cuda PRIVATE ${kernel_flags})
 # A private, static runtime keeps our errors out of the application's cudaGetLastError.

@@ -104,6 +104,11 @@ class GpuQueue final : public Queue {
     launch_copy_triangle(stream_, x, to);
   }
 
+  void copy_picked(const Picked& from, const Picked& to, bool adds) override {
+    const CurrentContext current(device_.context());
+    launch_copy_picked(stream_, from, to, adds);
+  }
+
   void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override {
     const CurrentContext current(device_.context());
     launch_add(stream_, scalar_as<Complex<double>>(alpha), x, scalar_as<Complex<double>>(beta), c);

@@ -39,6 +39,15 @@ void check_factor(const Matrix& x, const Matrix& c, bool runs_along_k) {
   }
 }
 
+Picked reach(const DeviceMemory& memory, const Picked& x) {
+  const auto within = [&](Picks picks, Index length) {
+    if (picks.list != nullptr) picks.list = memory.array(picks.list, picks.count);
+    require(picks[0] >= 0 && picks[picks.count - 1] < length, "a pick is outside its matrix");
+    return picks;
+  };
+  return {memory.matrix(x.matrix), within(x.rows, x.matrix.rows), within(x.cols, x.matrix.cols)};
+}
+
 struct SimEvent final : Event {
   explicit SimEvent(Mark where) : mark(std::move(where)) {}
 
@@ -105,6 +114,15 @@ class SimQueue final : public Queue {
     Machine::instance().launch(stream(), [=](const DeviceMemory& memory) {
       cpu::copy_triangle({memory.matrix(x.matrix), x.lower, x.unit_diagonal}, memory.matrix(to));
     });
+  }
+
+  void copy_picked(const Picked& from, const Picked& to, bool adds) override {
+    check_output(from.matrix);
+    check_output(to.matrix);
+    require(from.rows.count == to.rows.count && from.cols.count == to.cols.count && to.entries() > 0,
+            "the picks do not fit");
+    Machine::instance().launch(
+        stream(), [=](const DeviceMemory& memory) { cpu::copy_picked(reach(memory, from), reach(memory, to), adds); });
   }
 
   void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override {

@@ -20,19 +20,19 @@ T& required(T* pointer, std::string_view name) {
 }
 
 /// `field` is also the name of its type, after "anygemm_".
-void check_enumerator(std::int32_t value, std::int32_t first, std::int32_t last, std::string_view field,
-                      std::string_view name);
+ANYGEMM_API void check_enumerator(std::int32_t value, std::int32_t first, std::int32_t last, std::string_view field,
+                                  std::string_view name);
 
 constexpr std::complex<double> scalar_of(anygemm_scalar x) { return {x.re, x.im}; }
 constexpr bool transposes(anygemm_op op) { return op == ANYGEMM_TRANS || op == ANYGEMM_CONJ_TRANS; }
 
 /// With its op applied. Refuses a generator.
-Matrix matrix_of(const anygemm_matrix* pointer, std::string_view name);
+ANYGEMM_API Matrix matrix_of(const anygemm_matrix* pointer, std::string_view name);
 
 /// `given` may be null, and must outlive the result.
 CallOptions call_of(const anygemm_call_options* given);
 
 /// `report` may be null.
-void deliver(const Report& done, anygemm_report* report);
+ANYGEMM_API void deliver(const Report& done, anygemm_report* report);
 
 }  // namespace anygemm::c_api

@@ -6,6 +6,6 @@
 namespace anygemm::c_api {
 
 /// The process-wide context if `given` is null.
-const Context& context_of(const anygemm_context* given);
+ANYGEMM_API const Context& context_of(const anygemm_context* given);
 
 }  // namespace anygemm::c_api

@@ -6,8 +6,8 @@
 namespace anygemm::c_api {
 
 /// These two also set the calling thread's message.
-anygemm_status success() noexcept;
-anygemm_status current_failure() noexcept;
+ANYGEMM_API anygemm_status success() noexcept;
+ANYGEMM_API anygemm_status current_failure() noexcept;
 
 template <class Body>
 anygemm_status guarded(const Body& body) noexcept {

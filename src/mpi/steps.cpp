@@ -1,0 +1,109 @@
+// The steps of an operation: while a rank works on one tile, the next one's inputs come and the last one's result goes.
+#include <algorithm>
+#include <future>
+#include <tuple>
+
+#include "core/storage.hpp"
+#include "engine/engine.hpp"
+#include "engine/registry.hpp"
+#include "mpi/operation.hpp"
+
+namespace anygemm::mpi {
+
+Matrix Operation::tile_of(std::size_t index, Index step, Index slot) const {
+  const plan::Triple<Index> position = plan_->at(step);
+  const Matrix& local = task_.operands[index].local;
+  Matrix tile;
+  if (exchanges_[index]) {
+    tile = exchanges_[index]->tile(position, slot);
+  } else {
+    const plan::Triple<Index> size = plan_->size_at(position, team_.rank());
+    const auto [down, across] = teamwork_.operands[index].dimensions;
+    tile = as_stored(local).block(position[down] * plan_->tile[down], position[across] * plan_->tile[across],
+                                  size[down], size[across]);
+  }
+  tile.conjugated = local.conjugated;
+  return local.row_major ? tile.t() : tile;
+}
+
+void Operation::scale_result() const {
+  const Matrix& c = task_.operands.back().local;
+  if (task_.beta != 1.0) add(context_, 0, c, task_.beta, c);
+}
+
+void Operation::run_steps(Mishap& mishap) {
+  const std::size_t result = exchanges_.size() - 1;
+  const Index steps = plan_->steps();
+  const auto changes_at = [&](std::size_t index, Index step) {
+    if (step == 0 || step == steps) return true;
+    const auto [down, across] = teamwork_.operands[index].dimensions;
+    const plan::Triple<Index> before = plan_->at(step - 1);
+    const plan::Triple<Index> now = plan_->at(step);
+    return std::tie(before[down], before[across]) != std::tie(now[down], now[across]);
+  };
+  Carrier* const carrier = takes_nccl() ? team_.nccl->get() : own_carrier_.get();
+  // MPI moves nothing unless it is called, so a GPU is fed by another thread. A CPU has better use for its cores.
+  const bool beside = steps > 1 && moves_anything() && !context_.device().is_cpu();
+
+  std::vector<Index> slots(exchanges_.size(), -1);
+  for (Index step = -1; step <= steps; ++step) {
+    std::vector<Matrix> tiles;
+    const Index finished_slot = slots[result];
+    if (step >= 0 && step < steps && changes_at(result, step)) ++slots[result];
+    if (step >= 0 && step < steps && std::ranges::min(plan_->size_at(plan_->at(step), team_.rank())) > 0) {
+      for (std::size_t i = 0; i <= result; ++i) tiles.push_back(tile_of(i, step, slots[i]));
+    }
+
+    std::vector<Message> messages;
+    std::vector<Exchange*> travelling;
+    for (std::size_t i = 0; i < result; ++i) {
+      if (!exchanges_[i] || step + 1 >= steps || !changes_at(i, step + 1)) continue;
+      travelling.emplace_back(exchanges_[i].get())->begin(plan_->at(step + 1), ++slots[i], messages, mishap);
+    }
+    if (exchanges_[result] && step > 0 && changes_at(result, step)) {
+      travelling.emplace_back(exchanges_[result].get())->begin(plan_->at(step - 1), finished_slot, messages, mishap);
+    }
+
+    std::future<void> work;
+    if (!tiles.empty()) {
+      const Scalar beta = plan_->at(step)[plan::kK] > 0 ? 1 : exchanges_[result] ? 0 : task_.beta;
+      mishap.attempt([&] {
+        work = std::async(beside ? std::launch::async : std::launch::deferred,
+                          [&, beta] { task_.work(tiles, beta, reserved_); });
+      });
+    }
+    const auto await_work = [&] {
+      if (work.valid()) mishap.attempt([&] { work.get(); });
+    };
+    if (!messages.empty()) carrier->start(messages, mishap);
+    if (!beside) await_work();
+    if (!messages.empty()) carrier->finish(mishap);
+    for (Exchange* exchange : travelling) exchange->end(mishap);
+    await_work();
+  }
+}
+
+void Operation::run() {
+  Mishap mishap;
+  if (moves_anything()) {
+    claim_buffers();
+    mishap.attempt([&] {
+      for (const AnyDistributed& x : task_.operands) {
+        if (!is_empty(x.local))
+          engine::follow_default_streams({engine::locate(x.local)}, engine::cpu_station(), context_.engine().home());
+      }
+    });
+  }
+  exchanges_.resize(task_.operands.size());
+  if (!plan_ || exchanges_.back()) mishap.attempt([&] { scale_result(); });
+  if (plan_) run_steps(mishap);
+  exchanges_.clear();
+  try {
+    team_.agree(mishap.failure());
+  } catch (const Error& error) {
+    // Other ranks have written their parts by now, which only this status admits.
+    throw Error(error.status() == Status::wrong_result ? error.status() : Status::device_failure, error.what());
+  }
+}
+
+}  // namespace anygemm::mpi
