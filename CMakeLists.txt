@@ -20,7 +20,7 @@ if(ANYGEMM_FORTRAN)
   include(cmake/Fortran.cmake)
 endif()
 if(ANYGEMM_MPI)
-  find_package(MPI COMPONENTS C)
+  include(cmake/Mpi.cmake)
 endif()
 
 # Each folder uses only those above it.
