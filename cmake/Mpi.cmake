@@ -4,7 +4,7 @@ find_package(MPI COMPONENTS C)
 set(ANYGEMM_MPI_TEST_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-    OMPI_MCA_oob_tcp_if_include=lo OPENBLAS_NUM_THREADS=1)
+    OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0 OPENBLAS_NUM_THREADS=1)
 
 # `add_mpi_test(name ranks program argument...)`, where `program` is a path or a target.
 function(add_mpi_test name ranks program)
