@@ -103,13 +103,18 @@ struct Key {
   Kind kind;
   Shape shape;
   const char* why;  ///< Only compared; readers take `Line::reason`.
+
+  [[nodiscard]] bool is(const Key& other) const {
+    return std::bit_cast<std::uint64_t>(kind) == std::bit_cast<std::uint64_t>(other.kind) && shape == other.shape &&
+           why == other.why;
+  }
 };
 
 struct Line {
   Key key;
   Tally<std::int64_t> calls;
   Tally<std::int64_t> nanoseconds;
-  Tally<double> volume;
+  Tally<double> volume;  ///< Only if its shape is not exact.
   Tally<std::int64_t> bytes_moved;
   Tally<std::int64_t> refused_entries;
   Tally<std::int32_t> moduli;
@@ -157,8 +162,9 @@ struct Page {
 
   /// Adds the line if it is new; a crowded page gives one of a coarser grain.
   Line& line_for(const Key& key) {
-    const std::uint16_t slot = slot_for(key);
-    return slot != 0 ? lines[slot - 1] : add_line(key);
+    if (latest_ != 0 && lines[latest_ - 1].key.is(key)) return lines[latest_ - 1];
+    latest_ = slot_for(key);
+    return latest_ != 0 ? lines[latest_ - 1] : add_line(key);
   }
   void note_copy(const Array& array, std::int64_t bytes);
   void note_fault(anygemm_status status, std::string_view message);
@@ -167,6 +173,8 @@ struct Page {
   std::uint16_t& slot_for(const Key& key);
   ANYGEMM_API Line& add_line(Key key);
   std::uint8_t reason_for(const char* why);
+
+  std::uint16_t latest_;  ///< The slot of the latest call. Loops repeat it, and then need no hash.
 };
 
 inline std::uint16_t& Page::slot_for(const Key& key) {
@@ -174,9 +182,7 @@ inline std::uint16_t& Page::slot_for(const Key& key) {
   const auto& [m, n, k, batch] = key.shape;
   const std::uint64_t mix = word(key.kind) + word(key.why) + word(m) * 0x100'0193 + (word(n) << 20) + (word(k) << 40);
   for (std::size_t at = ((mix + (word(batch) << 10)) * 0x9e37'79b9'7f4a'7c15) >> 52;; at = (at + 1) % slots.size()) {
-    if (slots[at] == 0) return slots[at];
-    const Key& other = lines[slots[at] - 1].key;
-    if (word(other.kind) == word(key.kind) && other.shape == key.shape && other.why == key.why) return slots[at];
+    if (slots[at] == 0 || lines[slots[at] - 1].key.is(key)) return slots[at];
   }
 }
 
