@@ -72,12 +72,14 @@ TEST_P(Layouts, EveryOrientationAndConjugation) {
 }
 
 TEST_P(Layouts, ZeroBetaOfEitherSignNeverReadsC) {
-  for (const Extent& size : {Extent{13, 9, 5, 1}, Extent{35, 35, 33, 1}, Extent{1, 9, 7, 5}, Extent{9, 1, 7, 1}}) {
-    for (int i = 0; i < 16; ++i) {
+  for (const Extent& size :
+       {Extent{13, 9, 5, 1}, Extent{35, 35, 33, 1}, Extent{9, 1, 7, 1}, Extent{1, 9, 7, 5}, Extent{9, 1, 7, 5}}) {
+    for (int i = 0; i < (is_complex(GetParam().type) ? 64 : 4); ++i) {
       Case spec = sized(size);
       spec.beta = i % 3 == 0 ? -0.0 : 0.0;
-      spec.b = in_form(i % 4);
-      spec.c = in_form(i / 4);
+      spec.a = in_form(i % 4, {.padding = i % 5, .batching = i % 7 < 2 ? Batching::single : Batching::strided});
+      spec.b = in_form(i / 4 % 4, {.padding = i % 3, .batching = i % 7 > 3 ? Batching::single : Batching::strided});
+      spec.c = in_form(i / 16);
       check(spec);
     }
   }
