@@ -1,16 +1,27 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
-add_executable(anygemm_cli
+add_library(anygemm_commands OBJECT
   arguments.cpp json.cpp main.cpp progress_bar.cpp values.cpp
-  bench.cpp elements.cpp random_pool.cpp reference.cpp workload.cpp
+  bench.cpp contest.cpp elements.cpp entries.cpp random_pool.cpp reference.cpp workload.cpp
   multiply.cpp atomic_file.cpp dtype.cpp npy_header.cpp npy_input.cpp npy_output.cpp
-  cards.cpp devices.cpp explain.cpp
+  cards.cpp devices.cpp explain.cpp grid_explain.cpp
   run.cpp estimate.cpp no_calls.cpp run_folder.cpp summary.cpp supervise.cpp witness.cpp)
-set_target_properties(anygemm_cli PROPERTIES OUTPUT_NAME anygemm)
-target_link_libraries(anygemm_cli PRIVATE anygemm anygemm_account anygemm_plan
+target_link_libraries(anygemm_commands PUBLIC anygemm anygemm_account anygemm_plan
   CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+
+add_executable(anygemm_cli handover.cpp)
+set_target_properties(anygemm_cli PROPERTIES OUTPUT_NAME anygemm)
+target_link_libraries(anygemm_cli PRIVATE anygemm_commands)
 add_dependencies(anygemm_cli anygemm_blas)
+
+# The same program with the benchmark of grids. Loading MPI would slow the start of every other command.
+if(TARGET anygemm_mpi)
+  add_executable(anygemm_cli_mpi grid_bench.cpp grid_workload.cpp)
+  set_target_properties(anygemm_cli_mpi PROPERTIES OUTPUT_NAME anygemm-mpi)
+  target_link_libraries(anygemm_cli_mpi PRIVATE anygemm_commands anygemm_mpi)
+  add_dependencies(anygemm_cli anygemm_cli_mpi)
+endif()
 
 # A fused multiply-add would hide the rounding errors that the compensated sums collect.
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <climits>
 #include <csignal>
+#include <cstdlib>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "anygemm/context.hpp"
 #include "commands.hpp"
 #include "core/settings.hpp"
+#include "core/text.hpp"
 #include "json.hpp"
 
 namespace anygemm::cli {
@@ -97,6 +99,13 @@ void add_transpositions(CLI::App& command, Transpositions& target) {
       ->type_name("XY=NN");
 }
 
+CLI::Option* add_blocks(CLI::App& command, std::vector<Blocks>& target) {
+  return add_list(command, "--blocks", target, parse_blocks,
+                  "Layouts on the grid: cyclic, block, a block size, or MB/NB/KB; by default one of each")
+      ->type_name("LAYOUT")
+      ->allow_extra_args(false);
+}
+
 CLI::App* add_multiply(CLI::App& app, MultiplyRequest& request) {
   CLI::App& command = *app.add_subcommand("multiply", "Compute alpha op(A) op(B) + beta C on NumPy .npy files");
   command.add_option("A", request.a, "The left factor")->type_name("FILE")->required();
@@ -133,6 +142,10 @@ CLI::App* add_bench(CLI::App& app, BenchRequest& request) {
   add_number(command, "--phi", request.phi, 0, 8, "The spread of the entries, (rand - 0.5) exp(phi randn)");
   add_number(command, "--seed", request.seed, 0, INT_MAX, "For the entries and the samples");
   add_number(command, "--samples", request.samples, 1, 1 << 20, "The most entries of C to check");
+  add_parsed(command, "--grid", request.grid, parse_grid,
+             "Under mpirun: time the distributed product beside one rank; by default the squarest grid")
+      ->type_name("PxQ");
+  add_blocks(command, request.blocks);
   return &command;
 }
 
@@ -149,6 +162,11 @@ CLI::App* add_explain(CLI::App& app, ExplainRequest& request) {
   CLI::Option* card = command.add_option("--card", request.card, "Plan for a card that need not be here, such as H200")
                           ->type_name("NAME");
   add_number(command, "--gpus", request.gpus, 1, 64, "How many such cards")->needs(card);
+  CLI::Option* grid = add_parsed(command, "--grid", request.grid, parse_grid,
+                                 "Model the distributed product on a grid of ranks; needs no MPI")
+                          ->type_name("PxQ");
+  for (const char* other : {"--batch", "--operands", "--gpus"}) grid->excludes(other);
+  add_blocks(command, request.blocks)->needs(grid);
   return &command;
 }
 
@@ -182,6 +200,14 @@ std::span<const char* const> take_program(std::span<const char* const>& argument
     }
   }
   return {};
+}
+
+/// Whether a launcher has started several ranks. The first variable that is set counts: mpirun may run inside srun.
+bool has_other_ranks() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* count = std::getenv(name)) return parse_natural(count) > 1;
+  }
+  return false;
 }
 
 Exit print_text(const Common& common, const char* key, const std::string& text, const std::string& for_people) {
@@ -232,9 +258,12 @@ Exit run_command(std::span<const char* const> arguments, bool json) {
   // Passing the limit on file sizes is then an error like a full disk. A program that is run must not inherit this.
   (void)std::signal(SIGXFSZ, SIG_IGN);
   if (multiply_command->parsed()) return multiply(common, multiply_request);
-  if (bench_command->parsed()) return bench(common, bench_request);
+  if (bench_command->parsed()) {
+    const bool on_grid = bench_request.grid || !bench_request.blocks.empty() || has_other_ranks();
+    return on_grid ? bench_grid(common, bench_request, arguments) : bench(common, bench_request);
+  }
   if (devices_command->parsed()) return devices(common);
-  if (explain_command->parsed()) return explain(common, explain_request);
+  if (explain_command->parsed()) return (explain_request.grid ? explain_grid : explain)(common, explain_request);
   throw Failure(Exit::usage, "name a command: run, multiply, bench, devices or explain (see 'anygemm --help')");
 }
 

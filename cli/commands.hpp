@@ -25,7 +25,7 @@ struct Common {
 
 struct BenchRequest {
   std::vector<Extent> shapes;  ///< Empty: one that suits the device.
-  std::vector<Type> types{Type::f64, Type::c128};
+  std::vector<Type> types;     ///< Empty: float64, and without a grid complex128 too.
   std::vector<Transpositions> transpositions{Transpositions{}};
   Memory operands = Memory::device;
   std::optional<double> seconds;  ///< Empty: a turn that suits the device.
@@ -33,6 +33,8 @@ struct BenchRequest {
   double phi = 0.5;
   std::uint32_t seed = 1;
   Index samples = 4096;
+  std::optional<GridShape> grid;
+  std::vector<Blocks> blocks;  ///< Empty: `default_blocks`.
 };
 
 struct MultiplyRequest {
@@ -54,6 +56,8 @@ struct ExplainRequest {
   std::array<Memory, 3> operands{Memory::device, Memory::device, Memory::device};
   std::optional<std::string> card;
   int gpus = 1;  ///< How many such cards.
+  std::optional<GridShape> grid;
+  std::vector<Blocks> blocks;  ///< Empty: `default_blocks`.
 };
 
 struct RunRequest {
@@ -66,8 +70,11 @@ struct RunRequest {
 /// Returns the program's exit status, whatever that is, or dies by its signal.
 Exit run(const Common& common, const RunRequest& request);
 Exit bench(const Common& common, BenchRequest request);
+/// On all ranks of an MPI job. `anygemm` has no MPI, and hands its `arguments` over to `anygemm-mpi`.
+Exit bench_grid(const Common& common, const BenchRequest& request, std::span<const char* const> arguments);
 Exit multiply(const Common& common, const MultiplyRequest& request);
 Exit explain(const Common& common, const ExplainRequest& request);
+Exit explain_grid(const Common& common, const ExplainRequest& request);
 Exit devices(const Common& common);
 
 }  // namespace anygemm::cli

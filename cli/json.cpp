@@ -58,25 +58,65 @@ Json json_of(const Report& report) {
           {"staged_bytes", report.staged_bytes}};
 }
 
-Json json_of(const BenchRow& row, const Measurement& measurement) {
+Json json_of(const BenchCase& product, const Measurement& measurement) {
   return {{"seconds", measurement.seconds},
           {"first_seconds", measurement.first_seconds},
-          {"tflops", row.tflops(measurement)},
+          {"tflops", product.tflops(measurement)},
           {"rms_error", measurement.errors.rms},
           {"worst_error", measurement.errors.worst}};
 }
 
+Json joined(Json object, const Json& more) {
+  object.update(more);
+  return object;
+}
+
+Json json_of(const BenchCase& product) {
+  return {
+      {"type", name_of(product.type)}, {"size", json_of(product.size)}, {"trans", product.transpositions.letters()}};
+}
+
 Json json_of(const BenchRow& row) {
-  return {{"type", name_of(row.product.type)},
-          {"size", json_of(row.product.size)},
-          {"trans", row.product.transpositions.letters()},
-          {"anygemm", json_of(row, row.ours)},
-          {"vendor", json_of(row, row.vendor)},
-          {"speedup", row.speedup()},
-          {"report", json_of(row.report)},
-          {"samples", row.samples},
-          {"error_bound", row.bound},
-          {"passed", row.passed()}};
+  return joined(json_of(row.product), {{"anygemm", json_of(row.product, row.ours)},
+                                       {"vendor", json_of(row.product, row.vendor)},
+                                       {"speedup", row.speedup()},
+                                       {"report", json_of(row.report)},
+                                       {"samples", row.samples},
+                                       {"error_bound", row.bound},
+                                       {"passed", row.passed()}});
+}
+
+Json json_of(const GridShape& grid) { return {{"rows", grid.rows}, {"cols", grid.cols}}; }
+
+Json json_of(const Blocks& blocks, const Traffic& traffic) {
+  return {{"blocks", format_blocks(blocks)},
+          {"scheme", traffic.scheme},
+          {"steps", traffic.steps},
+          {"buffer_bytes", traffic.buffer_bytes},
+          {"exchanged_bytes", {{"most", traffic.most_bytes}, {"total", traffic.total_bytes}}}};
+}
+
+Json json_of(const GridBenchResult& result) {
+  const auto timed = [&](const Measurement& measurement, const Report& report) {
+    const std::optional<double> speedup = result.speedup(measurement);
+    return joined(json_of(result.product, measurement),
+                  {{"speedup", speedup ? Json(*speedup) : Json()}, {"report", json_of(report)}});
+  };
+  Json layouts = Json::array();
+  for (const GridBenchRow& row : result.layouts) {
+    layouts.push_back(joined(json_of(row.blocks, row.traffic), timed(row.measurement, row.report)));
+    layouts.back()["transport"] = row.transport;
+  }
+  return joined(json_of(result.product),
+                {{"one_rank", result.one_rank ? timed(*result.one_rank, result.one_rank_report) : Json()},
+                 {"layouts", layouts},
+                 {"samples", result.samples},
+                 {"error_bound", result.bound},
+                 {"passed", result.passed()}});
+}
+
+Json json_of(const GridExplanation::Row& row) {
+  return joined(json_of(row.blocks, row.traffic), {{"tile", json_of(row.tile)}, {"operand_bytes", row.operand_bytes}});
 }
 
 /// Null for what was not weighed.
@@ -124,18 +164,32 @@ Json json_of(const std::vector<Item>& items) {
   return array;
 }
 
+template <class Result>
+Json json_of(const std::vector<DeviceInfo>& devices, const BenchRequest& request, const std::vector<Result>& results) {
+  return {{"devices", json_of(devices)}, {"operands", word_for(request.operands)},
+          {"seconds", *request.seconds}, {"rounds", request.rounds},
+          {"phi", request.phi},          {"seed", request.seed},
+          {"results", json_of(results)}, {"passed", std::ranges::all_of(results, &Result::passed)}};
+}
+
 }  // namespace
 
 void print_json(const std::vector<DeviceInfo>& devices, const BenchRequest& request,
                 const std::vector<BenchRow>& rows) {
-  print({{"devices", json_of(devices)},
-         {"operands", word_for(request.operands)},
-         {"seconds", *request.seconds},
-         {"rounds", request.rounds},
-         {"phi", request.phi},
-         {"seed", request.seed},
-         {"results", json_of(rows)},
-         {"passed", std::ranges::all_of(rows, &BenchRow::passed)}});
+  print(json_of(devices, request, rows));
+}
+
+void print_json(const std::vector<DeviceInfo>& devices, const BenchRequest& request,
+                const std::vector<GridBenchResult>& results) {
+  print(joined({{"grid", json_of(*request.grid)}}, json_of(devices, request, results)));
+}
+
+void print_json(const GridExplanation& explanation) {
+  print(joined(json_of(explanation.product), {{"model", true},
+                                              {"grid", json_of(explanation.grid)},
+                                              {"device", json_of(explanation.device)},
+                                              {"budget_bytes", explanation.budget},
+                                              {"layouts", json_of(explanation.layouts)}}));
 }
 
 void print_json(const MultiplyResult& result) {

@@ -18,7 +18,7 @@ namespace {
 
 /// The sizes of a factor once it is transposed.
 Matrix shape_of(const NpyInput& input, char transposition) {
-  return transposed(transposition, {.rows = input.header().rows, .cols = input.header().cols});
+  return transposed(transposition, Matrix{.rows = input.header().rows, .cols = input.header().cols});
 }
 
 Extent size_of_product(const MultiplyRequest& request, const NpyInput& a, const NpyInput& b) {

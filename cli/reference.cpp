@@ -82,6 +82,14 @@ void CompensatedSum::add_product(double x, double y) {
   add({product, std::fma(x, y, -product)});
 }
 
+std::vector<Position> SampleGrid::positions() const {
+  std::vector<Position> all;
+  for (const Index col : cols) {
+    for (const Index row : rows) all.push_back({row, col});
+  }
+  return all;
+}
+
 SampleGrid choose_samples(const Extent& size, Index most, std::uint64_t seed) {
   constexpr Index kMostTerms = Index{1} << 27;
   const Index count = std::min(most, std::max<Index>(4, kMostTerms / size.k));

@@ -11,12 +11,18 @@
 
 namespace anygemm::cli {
 
+struct Position {
+  Index row = 0;
+  Index col = 0;
+};
+
 /// The entries of C where these rows and columns cross, taken column by column.
 struct SampleGrid {
   std::vector<Index> rows;
   std::vector<Index> cols;
 
   [[nodiscard]] Index count() const { return std::ssize(rows) * std::ssize(cols); }
+  [[nodiscard]] std::vector<Position> positions() const;
 };
 
 /// At most `most` entries, and fewer where k is huge. They are spread over all of C and include its corners.

@@ -9,6 +9,7 @@
 #include "anygemm/call.hpp"
 #include "core/settings.hpp"
 #include "plan/selector.hpp"
+#include "results.hpp"
 
 namespace anygemm::cli {
 
@@ -16,6 +17,10 @@ inline std::string describe_devices(std::span<const DeviceInfo> devices) {
   std::string text;
   for (const DeviceInfo& device : devices) text += (text.empty() ? "" : ", ") + plan::label_of(device);
   return text;
+}
+
+inline std::string label_of(const BenchCase& product) {
+  return fmt::format("{} {} {}", name_of(product.type), format_shape(product.size), product.transpositions.letters());
 }
 
 /// Where a product ran.

@@ -20,6 +20,7 @@ namespace {
 
 // Keeps every count of bytes well inside 64 bits.
 constexpr Index kMostEntries = Index{1} << 48;
+constexpr Index kMostRanks = Index{1} << 20;
 
 struct Term {
   double value;
@@ -53,6 +54,16 @@ std::optional<Scalar> read_scalar(std::string_view rest) {
   return result;
 }
 
+/// Numbers of at least 1 between separators. Anything else in `text` makes it empty.
+std::vector<Index> read_sizes(std::string_view text, std::string_view separator) {
+  const std::string lower = lower_case(text);
+  std::string_view rest = lower;
+  std::vector<Index> sizes{take_unsigned<Index>(rest).value_or(0)};
+  while (take(rest, separator)) sizes.push_back(take_unsigned<Index>(rest).value_or(0));
+  if (!rest.empty() || std::ranges::min(sizes) < 1) sizes.clear();
+  return sizes;
+}
+
 Memory parse_memory(std::string_view text, std::initializer_list<Memory> kinds) {
   std::string choices;
   for (const Memory kind : kinds) {
@@ -74,12 +85,9 @@ Transpositions parse_transpositions(std::string_view text) {
 }
 
 Extent parse_shape(std::string_view text) {
-  const std::string lower = lower_case(text);
-  std::string_view rest = lower;
-  std::vector<Index> sizes{take_unsigned<Index>(rest).value_or(0)};
-  while (take(rest, "x")) sizes.push_back(take_unsigned<Index>(rest).value_or(0));
+  std::vector<Index> sizes = read_sizes(text, "x");
   if (sizes.size() == 1) sizes.resize(3, Index{sizes[0]});
-  if (!rest.empty() || sizes.size() != 3 || std::ranges::min(sizes) < 1) {
+  if (sizes.size() != 3) {
     throw Failure(Exit::usage, fmt::format("'{}' is not a shape: give N or MxNxK, each at least 1, such as 4096 or "
                                            "1000x2000x64",
                                            text));
@@ -98,6 +106,34 @@ void check_size(const Extent& size) {
 }
 
 std::string format_shape(const Extent& size) { return fmt::format("{}x{}x{}", size.m, size.n, size.k); }
+
+GridShape parse_grid(std::string_view text) {
+  const std::vector<Index> sides = read_sizes(text, "x");
+  if (sides.size() != 2 || sides[0] > kMostRanks / sides[1]) {
+    throw Failure(Exit::usage,
+                  fmt::format("--grid: '{}' is not PxQ with 1 to {} ranks, such as 2x1", text, kMostRanks));
+  }
+  return {static_cast<int>(sides[0]), static_cast<int>(sides[1])};
+}
+
+std::string format_grid(const GridShape& grid) { return fmt::format("{}x{}", grid.rows, grid.cols); }
+
+Blocks parse_blocks(std::string_view text) {
+  if (lower_case(text) == "block") return {};
+  const std::vector<Index> sizes = read_sizes(lower_case(text) == "cyclic" ? "1" : text, "/");
+  if (sizes.size() == 1) return {sizes[0], sizes[0], sizes[0]};
+  if (sizes.size() == 3) return {sizes[0], sizes[1], sizes[2]};
+  throw Failure(Exit::usage, fmt::format("--blocks: '{}' is not cyclic, block, a size such as 64, or sizes along m, n "
+                                         "and k such as 2048/1024/2048",
+                                         text));
+}
+
+std::string format_blocks(const Blocks& blocks) {
+  const auto [m, n, k] = blocks;
+  if (m != n || m != k) return fmt::format("{}/{}/{}", m, n, k);
+  if (m == 0) return "block";
+  return m == 1 ? "cyclic" : std::to_string(m);
+}
 
 Type parse_type(std::string_view text) {
   constexpr std::array<std::pair<Type, std::string_view>, 7> kShortNames{{{Type::f32, "s"},

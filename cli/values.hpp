@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "anygemm/axis.hpp"
 #include "anygemm/matrix.hpp"
 #include "core/device.hpp"
 #include "core/product.hpp"
@@ -20,7 +21,9 @@ struct Transpositions {
   [[nodiscard]] std::string letters() const { return {a, b}; }
 };
 
-constexpr Matrix transposed(char letter, const Matrix& x) {
+/// Of a local or a distributed matrix.
+template <class AnyMatrix>
+constexpr AnyMatrix transposed(char letter, const AnyMatrix& x) {
   if (letter == 'N') return x;
   return letter == 'T' ? x.t() : x.t().conj();
 }
@@ -39,6 +42,17 @@ Extent parse_shape(std::string_view text);
 /// Throws unless the operands of `size`, whose members are at least 1, could be counted in bytes.
 void check_size(const Extent& size);
 std::string format_shape(const Extent& size);
+
+/// "PxQ", whose rows are filled by consecutive ranks.
+GridShape parse_grid(std::string_view text);
+std::string format_grid(const GridShape& grid);
+
+/// The sizes of the blocks along m, n and k. Zeros give each rank one block.
+using Blocks = std::array<Index, 3>;
+
+/// "cyclic", "block", one size, or three with slashes between.
+Blocks parse_blocks(std::string_view text);
+std::string format_blocks(const Blocks& blocks);
 
 /// A type that A and B can have.
 Type parse_type(std::string_view text);

@@ -1,9 +1,9 @@
 #include "workload.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "core/storage.hpp"
-#include "elements.hpp"
+#include "entries.hpp"
 
 namespace anygemm::cli {
 
@@ -33,23 +33,16 @@ void Workload::start_vendor_gemm() {
   start_copy(c_.on_device, c_.given);
 }
 
-void Workload::spoil_c() { fill(c_, std::vector<std::byte>(4096, std::byte{0xff})); }
-
-std::vector<Scalar> Workload::sample_c(const SampleGrid& grid) {
-  const Index bytes = size_of(c().type);
-  std::vector<std::byte> downloaded(grid.count() * bytes);
-  std::byte* to = downloaded.data();
-  for (const Index col : grid.cols) {
-    for (const Index row : grid.rows) {
-      queue_->copy({.to = to, .from = c().block(row, col, 1, 1).data, .bytes = bytes});
-      to += bytes;
-    }
-  }
-  finish();
-  std::vector<Scalar> values(grid.count());
-  for (Index i = 0; i < grid.count(); ++i) values[i] = load_element(c().type, &downloaded[i * bytes]);
-  return values;
+Contender Workload::contender(std::function<void()> start_call) {
+  return {std::move(start_call), [this](const Stopwatch& stopwatch) {
+            finish();
+            return stopwatch.seconds();
+          }};
 }
+
+void Workload::spoil_c() { fill(c_, spoilt_entries()); }
+
+std::vector<Scalar> Workload::sample_c(const SampleGrid& grid) { return read_entries(*queue_, c(), grid.positions()); }
 
 void* Workload::allocate(Memory memory, const Matrix& x) {
   return allocations_.emplace_back(device_->allocate(memory, bytes_of(x))).get();
@@ -67,15 +60,8 @@ void Workload::start_copy(const Matrix& from, const Matrix& to) {
   if (from.data != to.data) queue_->copy({.to = to.data, .from = from.data, .bytes = span_bytes(from)});
 }
 
-/// Uploads `pattern` once, then doubles it on the device.
 void Workload::fill(const Mirrored& x, std::span<const std::byte> pattern) {
-  auto* const data = static_cast<std::byte*>(x.on_device.data);
-  const Index total = span_bytes(x.on_device);
-  Index filled = std::min<Index>(total, std::ssize(pattern));
-  queue_->copy({.to = data, .from = pattern.data(), .bytes = filled});
-  for (; filled < total; filled *= 2) {
-    queue_->copy({.to = data + filled, .from = data, .bytes = std::min(filled, total - filled)});
-  }
+  start_repeating(*queue_, pattern, x.on_device);
   start_copy(x.on_device, x.given);
   finish();
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "contest.hpp"
 #include "core/device.hpp"
 #include "random_pool.hpp"
 #include "reference.hpp"
@@ -23,7 +25,8 @@ class Workload {
 
   /// For host operands, with the copies to and from buffers that exist already.
   void start_vendor_gemm();
-  void finish() { queue_->finish(); }
+  /// One whose calls work on these operands.
+  [[nodiscard]] Contender contender(std::function<void()> start_call);
 
   /// Fills C with NaN, or -1 for integers, so that an entry that is never written shows.
   void spoil_c();
@@ -36,6 +39,7 @@ class Workload {
     Matrix on_device;
   };
 
+  void finish() { queue_->finish(); }
   void* allocate(Memory memory, const Matrix& x);
   Mirrored make_operand(Memory memory, const Matrix& shape, char transposition);
   void start_copy(const Matrix& from, const Matrix& to);

@@ -19,7 +19,7 @@ bool is_running();
 void check(int status, const char* operation);
 
 /// The exception that `work` throws, or null.
-std::exception_ptr failure_of(const std::function<void()>& work) noexcept;
+ANYGEMM_API std::exception_ptr failure_of(const std::function<void()>& work) noexcept;
 
 /// Host memory that grows on need. Fresh pages, pinned ones above all, cost more than the copies that fill them.
 class KeptMemory {
@@ -45,7 +45,7 @@ class Team {
   [[nodiscard]] bool has_the_ranks_of(const Team& other) const;
 
   /// Collective. Makes each of `values` the least of all ranks'. If any rank has a `failure`, all throw the first's.
-  void agree(const std::exception_ptr& failure, std::span<Index> values = {}) const;
+  ANYGEMM_API void agree(const std::exception_ptr& failure, std::span<Index> values = {}) const;
 
   Transport transport = Transport::automatic;
   KeptMemory buffers;
