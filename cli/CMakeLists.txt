@@ -16,7 +16,7 @@ target_link_libraries(anygemm_cli PRIVATE anygemm_commands)
 add_dependencies(anygemm_cli anygemm_blas)
 
 # The same program with the benchmark of grids. Loading MPI would slow the start of every other command.
-if(TARGET anygemm_mpi)
+if(TARGET anygemm_mpi AND NOT ANYGEMM_SANITIZE)
   add_executable(anygemm_cli_mpi grid_bench.cpp grid_workload.cpp)
   set_target_properties(anygemm_cli_mpi PROPERTIES OUTPUT_NAME anygemm-mpi)
   target_link_libraries(anygemm_cli_mpi PRIVATE anygemm_commands anygemm_mpi)

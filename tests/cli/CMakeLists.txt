@@ -27,3 +27,8 @@ foreach(file ${files})
            --program=$<TARGET_FILE:anygemm_cli> --simulator=$<TARGET_FILE:anygemm_sim>
            --faulty-blas=$<TARGET_FILE:faulty_blas> --ledger-user=$<TARGET_FILE:ledger_user>)
 endforeach()
+
+if(TARGET anygemm_cli_mpi)
+  set_property(TEST cli.grid APPEND PROPERTY ENVIRONMENT ${ANYGEMM_MPI_TEST_ENVIRONMENT}
+                                                         PYTEST_ADDOPTS=--mpiexec=${MPIEXEC_EXECUTABLE})
+endif()

@@ -10,6 +10,7 @@ from program import Program  # noqa: E402
 def pytest_addoption(parser):
     for flag in ("--program", "--simulator", "--faulty-blas", "--ledger-user"):
         parser.addoption(flag, required=True, type=os.path.abspath)
+    parser.addoption("--mpiexec")
 
 
 @pytest.fixture
