@@ -16,3 +16,7 @@ target_include_directories(anygemm_fortran PUBLIC ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(anygemm_fortran PRIVATE anygemm)
 # Threads may be in one procedure at once.
 target_compile_options(anygemm_fortran PRIVATE $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive>)
+
+if(TARGET anygemm_mpi AND NOT ANYGEMM_SANITIZE)
+  add_subdirectory(mpi)
+endif()

@@ -75,13 +75,15 @@ contains
     operand = anygemm_operand(shape=c_matrix(), generator=c_generator(), is_kron=.true., v=v, p=p)
   end function
 
-  subroutine take(self, array, name, x, trans)
+  !> With `column_major`, a section that lies row by row is packed too.
+  subroutine take(self, array, name, x, trans, column_major)
     class(job), intent(inout) :: self
     type(*), intent(in), target :: array(..)
     character(*), intent(in) :: name
     type(argument), intent(out), target :: x
     character(*), intent(in), optional :: trans
-    call take_section(self, section_of(array), name, x)
+    logical, intent(in), optional :: column_major
+    call take_section(self, section_of(array), name, x, column_major)
     x%matrix%op = op_of(self, name, trans)
   end subroutine
 
@@ -185,18 +187,20 @@ contains
 
   !> A section that no leading dimension describes is packed. The library does that, and not the compiler, because the
   !> current elements may be on a device.
-  subroutine take_section(self, s, name, x)
+  subroutine take_section(self, s, name, x, column_major)
     class(job), intent(inout) :: self
     type(section), intent(in) :: s
     character(*), intent(in) :: name
     type(argument), intent(inout), target :: x
+    logical, intent(in), optional :: column_major
     integer :: failed
 
     call check_section(s, name, self)
     if (.not. self%ok()) return
     if (lies_as_matrix(s)) then
       x%matrix = matrix_of(s)
-      return
+      if (.not. present(column_major)) return
+      if (.not. column_major .or. x%matrix%layout == anygemm_col_major) return
     end if
     x%origin = s
     allocate (x%packed(s%element_bytes/word_bytes, s%extents(1), s%extents(2), s%extents(3)), stat=failed)

@@ -7,7 +7,7 @@ module anygemm_operations
   use anygemm_outcomes
   implicit none
   private
-  public :: gemm, gemmt, syrk, herk, trsm, fill, copy, add, scal, complex_sum
+  public :: gemm, gemmt, syrk, herk, trsm, fill, copy, add, scal, complex_sum, factors_of, report_of
 
   !> What a product did; see `anygemm_report` in anygemm.h.
   type, public :: anygemm_report
@@ -16,10 +16,15 @@ module anygemm_operations
     character(:), allocatable :: reason
   end type
 
+  ! Generic, so that the module anygemm_mpi can add to them.
+  interface gemm; module procedure local_gemm; end interface
+  interface add; module procedure local_add; end interface
+  interface copy; module procedure local_copy; end interface
+
 contains
 
   !> C = alpha op(A) op(B) + beta C. A and B may be `generated`, and A a `kron`.
-  subroutine gemm(a, b, c, transa, transb, alpha, beta, context, stream, report, stat, errmsg)
+  subroutine local_gemm(a, b, c, transa, transb, alpha, beta, context, stream, report, stat, errmsg)
     type(*), intent(in), target :: a(..), b(..)
     type(*), intent(inout), target :: c(..)
     character(*), intent(in), optional :: transa, transb
@@ -188,7 +193,7 @@ contains
   end subroutine
 
   !> C = op(A).
-  subroutine copy(a, c, trans, context, stream, stat, errmsg)
+  subroutine local_copy(a, c, trans, context, stream, stat, errmsg)
     type(*), intent(in), target :: a(..)
     type(*), intent(inout), target :: c(..)
     character(*), intent(in), optional :: trans
@@ -207,7 +212,7 @@ contains
   end subroutine
 
   !> C = alpha op(A) + beta C, where both factors are 1 by default.
-  subroutine add(a, c, trans, alpha, beta, context, stream, stat, errmsg)
+  subroutine local_add(a, c, trans, alpha, beta, context, stream, stat, errmsg)
     type(*), intent(in), target :: a(..)
     type(*), intent(inout), target :: c(..)
     character(*), intent(in), optional :: trans
@@ -280,6 +285,13 @@ contains
     triangle_of = work%choice(uplo, 'uplo', 'UL', [anygemm_upper, anygemm_lower])
   end function
 
+  type(anygemm_report) function report_of(done) result(report)
+    type(c_report), intent(in) :: done
+    report = anygemm_report(done%gpus, done%route, done%moduli, done%refused_entries, done%workspace_bytes, &
+                            done%staged_bytes)
+    call read_c_string(done%reason, report%reason)
+  end function
+
   subroutine finish(work, output, stat, errmsg, done, report)
     type(job), intent(inout) :: work
     type(argument), intent(inout), target :: output
@@ -289,11 +301,7 @@ contains
     type(anygemm_report), intent(out), optional :: report
 
     call work%put_back(output)
-    if (present(report) .and. work%ok()) then
-      report = anygemm_report(done%gpus, done%route, done%moduli, done%refused_entries, done%workspace_bytes, &
-                              done%staged_bytes)
-      call read_c_string(done%reason, report%reason)
-    end if
+    if (present(report) .and. work%ok()) report = report_of(done)
     call work%deliver(stat, errmsg)
   end subroutine
 end module

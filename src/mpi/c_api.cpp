@@ -7,12 +7,9 @@
 #include "api/c/arguments.hpp"
 #include "api/c/context.hpp"
 #include "api/c/status.hpp"
+#include "mpi/c_grid.hpp"
 #include "mpi/layout.hpp"
 #include "mpi/team.hpp"
-
-struct anygemm_grid {
-  anygemm::Grid grid;
-};
 
 namespace anygemm::c_api {
 namespace {

@@ -1,7 +1,7 @@
 """Holds bindings/fortran/abi.f90 against anygemm.h, and shows that planted drift is caught.
 
 gfortran prints the module's types and interfaces as C; each becomes static assertions about the real header.
-Usage: abi.py GFORTRAN CXX ROOT
+Usage: abi.py GFORTRAN CXX ROOT [FOLDER...], where the folders of mpi.h add mpi/abi.f90 and anygemm_mpi.h
 """
 
 import re
@@ -11,7 +11,6 @@ import tempfile
 from pathlib import Path
 
 PRELUDE = """
-#include <anygemm/anygemm.h>
 #include <cstddef>
 #include <type_traits>
 
@@ -32,14 +31,14 @@ DRIFTS = [
 
 
 def assertions(source, declarations):
-    for name, value in re.findall(r"\b(anygemm_\w+) = (\d+)", source):
+    for name, value in re.findall(r"\b(anygemm_\w+) = (-?\d+)", source):
         yield f"static_assert({name.upper()} == {value});"
 
     structs = re.findall(r"typedef struct c_(\w+) \{(.*?)\}", declarations, re.DOTALL)
     assert len(structs) == source.count("type, bind(c)")
     for name, body in structs:
         fields = re.findall(r"(\w+)(?:\)\(\))?;", body)
-        yield f"struct c_{name} {{{body}}};"
+        yield f"struct c_{name} {{{body.replace('c_axis', 'anygemm_axis')}}};"
         yield f"void has_no_other_field(anygemm_{name} x) {{ auto [{', '.join(fields)}] = x; }}"
         for field in fields:
             yield f"SAME(c_{name}::{field}, anygemm_{name}::{field})"
@@ -52,14 +51,15 @@ def assertions(source, declarations):
         yield f"SAME(fortran_{name}, anygemm_{name})"
 
 
-def complaints(source):
-    gfortran, cxx, root = sys.argv[1:]
+def complaints(source, header="anygemm.h"):
+    gfortran, cxx, root, *folders = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "abi.f90").write_text(source)
         command = [gfortran, "-fsyntax-only", "-fc-prototypes", "abi.f90"]
         declarations = subprocess.check_output(command, cwd=folder, text=True)
-    program = PRELUDE + "\n".join(assertions(source, declarations))
+    program = f"#include <anygemm/{header}>" + PRELUDE + "\n".join(assertions(source, declarations))
     command = [cxx, "-std=c++20", "-fsyntax-only", "-w", "-I", f"{root}/include", "-x", "c++", "-"]
+    command += ["-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX", *(f"-I{folder}" for folder in folders)]
     result = subprocess.run(command, input=program, text=True, capture_output=True)
     return result.stderr if result.returncode else None
 
@@ -68,6 +68,13 @@ def main():
     source = Path(sys.argv[3], "bindings/fortran/abi.f90").read_text()
     if found := complaints(source):
         sys.exit(found)
+    if sys.argv[4:]:
+        # As one module, since gfortran leaves fields out of the types that a module uses from another.
+        distributed = Path(sys.argv[3], "bindings/fortran/mpi/abi.f90").read_text()
+        both = source.removesuffix("end module\n") + distributed.partition("implicit none")[2]
+        if found := complaints(both, "anygemm_mpi.h"):
+            sys.exit(found)
+        assert complaints(both.replace(":: type, op\n", ":: op, type\n"), "anygemm_mpi.h")
     for right, wrong in DRIFTS:
         assert right in source, right
         assert complaints(source.replace(right, wrong)), f"not caught: {wrong}"

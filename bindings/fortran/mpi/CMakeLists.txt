@@ -1,0 +1,5 @@
+add_library(anygemm_fortran_mpi SHARED abi.f90 agreement.cpp anygemm_mpi.f90 grids.f90 operations.f90)
+add_library(anygemm::fortran_mpi ALIAS anygemm_fortran_mpi)
+set_target_properties(anygemm_fortran_mpi PROPERTIES Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(anygemm_fortran_mpi PUBLIC anygemm_fortran PRIVATE anygemm_mpi anygemm_core)
+target_compile_options(anygemm_fortran_mpi PRIVATE $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive>)

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "anygemm/mpi.hpp"
+
+/// What the C interface's handle points to.
+struct anygemm_grid {
+  anygemm::Grid grid;
+};
