@@ -14,6 +14,9 @@ add_executable(anygemm_cli handover.cpp)
 set_target_properties(anygemm_cli PROPERTIES OUTPUT_NAME anygemm)
 target_link_libraries(anygemm_cli PRIVATE anygemm_commands)
 add_dependencies(anygemm_cli anygemm_blas)
+if(TARGET anygemm_scalapack)
+  add_dependencies(anygemm_cli anygemm_scalapack)
+endif()
 
 # The same program with the benchmark of grids. Loading MPI would slow the start of every other command.
 if(TARGET anygemm_mpi AND NOT ANYGEMM_SANITIZE)

@@ -13,7 +13,8 @@ namespace {
 
 using dropin::Routine;
 
-/// The line's shape; for a size class, shrunk to the mean volume of its calls. Empty if they have no work.
+/// The line's shape; for a size class or a rank's share, shrunk to the mean volume of its calls.
+/// Empty if they have no work.
 std::optional<Product> typical_product(const dropin::Heading& heading, const dropin::Totals& totals) {
   const dropin::Shape shape = heading.kind.grain == dropin::Grain::any ? dropin::Shape{1, 1, 1, 1} : heading.shape;
   if (std::min({shape.m, shape.n, shape.k}) <= 0 || !(totals.volume > 0)) return std::nullopt;
@@ -61,7 +62,7 @@ Outlook outlook_of(const dropin::Heading& heading, const dropin::Totals& totals,
   const auto calls = static_cast<double>(totals.calls);
   const std::optional<Product> product = typical_product(heading, totals);
   if (!product) return {};
-  if (heading.kind.interface == dropin::Interface::blas) {
+  if (heading.kind.interface != dropin::Interface::cublas) {
     const std::optional<double> seconds = seconds_from_host(routine, *product, cards);
     return {totals.seconds, seconds ? std::optional(*seconds * calls) : std::nullopt};
   }

@@ -41,11 +41,12 @@ void preload_drop_ins(const RunFolder& folder) {
   const fs::path libraries = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
   const fs::path preloadable = folder.preloadable(libraries);
   constexpr const char* kBlas = "libanygemm_blas.so";
-  constexpr const char* kCublas = "libanygemm_cublas.so";
   if (!fs::exists(libraries / kBlas)) {
     throw Failure(Exit::internal, fmt::format("the drop-in '{}' is missing", (libraries / kBlas).string()));
   }
-  if (fs::exists(libraries / kCublas)) prepend_to("LD_PRELOAD", preloadable / kCublas);
+  for (const char* if_built : {"libanygemm_scalapack.so", "libanygemm_cublas.so"}) {
+    if (fs::exists(libraries / if_built)) prepend_to("LD_PRELOAD", preloadable / if_built);
+  }
   prepend_to("LD_PRELOAD", preloadable / kBlas);
   // AddressSanitizer would refuse to start behind another library.
   prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -75,6 +75,11 @@ std::vector<Row> rows_of(const Account& account, std::size_t most) {
   return rows;
 }
 
+const char* prefix_of(dropin::Interface interface) {
+  if (interface == dropin::Interface::scalapack) return "p";
+  return interface == dropin::Interface::cublas ? "cublas " : "";
+}
+
 std::string describe_shape(const Heading& heading) {
   const auto [m, n, k, batch] = heading.shape;
   if (heading.kind.grain == dropin::Grain::any) return "others";
@@ -103,11 +108,11 @@ void add_table(Lines& lines, const Account& account) {
     const dropin::Kind& kind = row.heading.kind;
     const bool queued = dropin::is_asynchronous(kind);
     any_queued |= queued;
-    cells.push_back(
-        {fmt::format("{}{}", kind.interface == dropin::Interface::cublas ? "cublas " : "", name_of(kind.routine)),
-         dropin::name_of_type(kind.type), describe_shape(row.heading), std::to_string(row.totals.calls),
-         format_seconds(row.totals.seconds) + (queued ? "*" : ""),
-         row.totals.bytes_moved == 0 ? "-" : format_bytes(row.totals.bytes_moved), describe_run(row, account.dry_run)});
+    cells.push_back({fmt::format("{}{}", prefix_of(kind.interface), name_of(kind.routine)),
+                     dropin::name_of_type(kind.type), describe_shape(row.heading), std::to_string(row.totals.calls),
+                     format_seconds(row.totals.seconds) + (queued ? "*" : ""),
+                     row.totals.bytes_moved == 0 ? "-" : format_bytes(row.totals.bytes_moved),
+                     describe_run(row, account.dry_run)});
   }
   std::array<std::size_t, 6> width{};
   for (const auto& row : cells) {

@@ -20,6 +20,7 @@ struct Call {
   anygemm_triangle triangle = ANYGEMM_LOWER;
   anygemm_side side = ANYGEMM_LEFT;
   anygemm_diagonal diagonal = ANYGEMM_NON_UNIT;
+  double share = 1;  ///< This process's part of the work, where the ranks of a grid make the call together.
 
   /// The k of a product, or the order of trsm's triangle.
   [[nodiscard]] std::int64_t depth() const { return a.op == ANYGEMM_NO_TRANS ? a.cols : a.rows; }

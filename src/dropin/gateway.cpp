@@ -21,14 +21,9 @@ namespace anygemm::dropin {
 namespace {
 
 constexpr int kMostGpus = 256;
+constexpr const char* kNobodyElse = "no other library can run this call, and it failed: ";
 
 void print(const char* message) { static_cast<void>(std::fprintf(stderr, "anygemm: %s\n", message)); }
-
-[[noreturn]] void give_up(anygemm_status status, const std::string& message) {
-  print(message.c_str());
-  note_failure(status, message.c_str());
-  std::exit(EXIT_FAILURE);  // NOLINT(concurrency-mt-unsafe)
-}
 
 std::atomic<int> threads_inside = 0;
 /// Once set, why the engine takes only calls that nobody else can run.
@@ -129,6 +124,7 @@ const Context& context_for(const Venue& venue) {
 }
 
 anygemm_status run(const anygemm_context* context, const Call& x, const Venue& venue, anygemm_report* report) {
+  if (venue.runner != nullptr) return venue.runner->run(context, report);
   const anygemm_call_options how{.has_stream = venue.stream ? 1 : 0, .stream = venue.stream.value_or(nullptr)};
   const Library& e = engine();
   switch (x.routine) {
@@ -170,22 +166,25 @@ Resident resident_in(const Call& call) {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool inside_engine = false;
 
-const char* serve(Interface interface, const Call& call, const Venue& venue) noexcept {
+const char* why_unready(const Venue& venue) noexcept {
   if (const char* why = closed_because; why != nullptr && !venue.last_resort) return why;
-  constexpr const char* kNobodyElse = "no other library can run this call, and it failed: ";
+  const Visit visit;
+  const Context& context = context_for(venue);
+  if (context.handle) return nullptr;
+  if (venue.last_resort) give_up(context.status, kNobodyElse + context.error);
+  complain_once(context.status, context.error.c_str());
+  return refusal_for(context.status == ANYGEMM_INVALID_SETTING ? context.status : ANYGEMM_NO_DEVICE);
+}
+
+const char* serve(Interface interface, const Call& call, const Venue& venue) noexcept {
+  if (const char* why = why_unready(venue)) return why;
   anygemm_report report{.route = ANYGEMM_ROUTE_VENDOR, .reason = "the result failed its check"};
   anygemm_status status = ANYGEMM_SUCCESS;
   std::chrono::duration<double> time{};
   {
     const Visit visit;
-    const Context& context = context_for(venue);
-    if (!context.handle) {
-      if (venue.last_resort) give_up(context.status, kNobodyElse + context.error);
-      complain_once(context.status, context.error.c_str());
-      return refusal_for(context.status == ANYGEMM_INVALID_SETTING ? context.status : ANYGEMM_NO_DEVICE);
-    }
     const auto start = std::chrono::steady_clock::now();
-    status = run(context.handle.get(), call, venue, &report);
+    status = run(context_for(venue).handle.get(), call, venue, &report);
     time = std::chrono::steady_clock::now() - start;
   }
 
@@ -245,6 +244,12 @@ std::optional<anygemm_device_info> describe_gpu(int index) noexcept {
 bool all_on_gpu(const Call& call, int index) noexcept {
   return gpu_holding(call.c) == index && gpu_holding(call.a) == index &&
          (call.b.data == nullptr || gpu_holding(call.b) == index);
+}
+
+void give_up(anygemm_status status, const std::string& message) {
+  print(message.c_str());
+  note_failure(status, message.c_str());
+  std::exit(EXIT_FAILURE);  // NOLINT(concurrency-mt-unsafe)
 }
 
 void complain_once(anygemm_status status, const char* message) noexcept {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "dropin/call.hpp"
 #include "dropin/ledger.hpp"
@@ -11,18 +12,31 @@ namespace anygemm::dropin {
 /// Whether this thread is inside `serve`. What arrives then is the engine's own call, and must be passed on uncounted.
 [[gnu::tls_model("initial-exec")]] ANYGEMM_API extern constinit thread_local bool inside_engine;
 
+/// Runs a call that a `Call` only outlines.
+class Runner {
+ public:
+  virtual anygemm_status run(const anygemm_context* context, anygemm_report* report) const = 0;
+
+ protected:
+  ~Runner() = default;
+};
+
 struct Venue {
   std::optional<int> device = {};    ///< The index of the GPU to use, whatever ANYGEMM_DEVICES and ANYGEMM_OFFLOAD say.
   std::optional<void*> stream = {};  ///< Of that device.
   /// Without a `device`, it overrides ANYGEMM_OFFLOAD. NEVER loads no GPU library.
   anygemm_offload offload = ANYGEMM_OFFLOAD_UNSET;
   bool last_resort = false;  ///< Nobody else can run the call, so any failure ends the process.
+  const Runner* runner = nullptr;
 };
 
 /// Runs `call` in the engine and notes it in the ledger. Returns null when it is done; or else why it is not, in words
 /// that never expire, and then the result is untouched and the caller passes the call on. A failure that has spoilt
 /// the result ends the process with its message, since no BLAS has a way to report it.
 ANYGEMM_API const char* serve(Interface interface, const Call& call, const Venue& venue = {}) noexcept;
+
+/// Makes the context for `venue`. Returns why `serve` would not even try a call there, or null.
+ANYGEMM_API const char* why_unready(const Venue& venue) noexcept;
 
 /// Whether `gpu_holding` can find anything at all. It costs a few nanoseconds.
 ANYGEMM_API bool may_meet_gpu_memory() noexcept;
@@ -44,5 +58,8 @@ ANYGEMM_API bool all_on_gpu(const Call& call, int index) noexcept;
 
 /// For an error that every call would meet, such as a bad setting: only the process's first is printed and noted.
 ANYGEMM_API void complain_once(anygemm_status status, const char* message) noexcept;
+
+/// Prints and notes `message`, and ends the process with status 1.
+[[noreturn]] ANYGEMM_API void give_up(anygemm_status status, const std::string& message);
 
 }  // namespace anygemm::dropin

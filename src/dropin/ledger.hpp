@@ -7,7 +7,7 @@
 
 namespace anygemm::dropin {
 
-enum class Interface : std::uint8_t { blas, cublas };
+enum class Interface : std::uint8_t { blas, cublas, scalapack };
 
 /// Whether a report was asked for. Without one, nothing else here need be called.
 ANYGEMM_API bool keeps_ledger() noexcept;

@@ -30,7 +30,7 @@ void Account::add(const Page& page) {
   process.program = page.program.get();
   for (const Line& line : page.lines) {
     const std::int64_t calls = line.calls.get();
-    const bool exact = line.key.kind.grain == Grain::exact;
+    const bool exact = !sums_volume(line.key.kind);
     const Totals totals{.calls = calls,
                         .seconds = static_cast<double>(line.nanoseconds.get()) / 1e9,
                         .volume = exact ? line.key.shape.volume() * static_cast<double>(calls) : line.volume.get(),
@@ -71,7 +71,9 @@ std::vector<Repeat> Account::repeats() const {
   return found;
 }
 
-const char* name_of(Interface interface) { return word_at({"blas", "cublas"}, static_cast<std::size_t>(interface)); }
+const char* name_of(Interface interface) {
+  return word_at({"blas", "cublas", "scalapack"}, static_cast<std::size_t>(interface));
+}
 
 const char* name_of(Routine routine) {
   return word_at({"gemm", "gemmt", "syrk", "herk", "trsm"}, static_cast<std::size_t>(routine));

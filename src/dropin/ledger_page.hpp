@@ -110,11 +110,16 @@ struct Key {
   }
 };
 
+/// Whether a line's volume does not follow from its shape and count.
+inline bool sums_volume(const Kind& kind) {
+  return kind.grain != Grain::exact || kind.interface == Interface::scalapack;
+}
+
 struct Line {
   Key key;
   Tally<std::int64_t> calls;
   Tally<std::int64_t> nanoseconds;
-  Tally<double> volume;  ///< Only if its shape is not exact.
+  Tally<double> volume;  ///< Only if `sums_volume`.
   Tally<std::int64_t> bytes_moved;
   Tally<std::int64_t> refused_entries;
   Tally<std::int32_t> moduli;

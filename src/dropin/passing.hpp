@@ -34,8 +34,8 @@ inline bool reads_c(const Call& call) {
   const Shape shape{call.c.rows, call.c.cols, call.depth(), std::max<std::int64_t>(call.c.batch, 1)};
   Line& line = page.line_for({kind, shape, why});
   line.calls.add(1);
-  if (line.key.kind.grain != Grain::exact) [[unlikely]]
-    line.volume.add(shape.volume());
+  if (sums_volume(line.key.kind)) [[unlikely]]
+    line.volume.add(shape.volume() * call.share);
   return line;
 }
 
