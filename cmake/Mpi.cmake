@@ -1,4 +1,5 @@
 find_package(MPI COMPONENTS C)
+find_library(ANYGEMM_SCALAPACK NAMES scalapack-openmpi scalapack DOC "A shared ScaLAPACK, for tests and benchmarks")
 
 # For Open MPI: more ranks than cores, as root too, and nothing but shared memory and the loopback interface.
 set(ANYGEMM_MPI_TEST_ENVIRONMENT
