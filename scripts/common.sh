@@ -11,7 +11,8 @@ export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 
 build_packages=(g++ gfortran cmake ninja-build libopenblas-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopenmpi-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-numpy python3-pytest)
-dropin_test_packages=(libblas-test libblas64-test liblapack-test hpcc python3-venv)
+dropin_test_packages=(libblas-test libblas64-test liblapack-test hpcc python3-venv libscalapack-openmpi-dev
+  scalapack-mpi-test)
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -35,6 +36,8 @@ has_package() {
     libblas-test) compgen -G '/usr/lib/*/blas/xblat3d' ;;
     libblas64-test) compgen -G '/usr/lib/*/blas64/xblat3d' ;;
     liblapack-test) compgen -G '/usr/lib/*/lapack/xlintstd' ;;
+    libscalapack-openmpi-dev) has_library scalapack-openmpi || has_library scalapack ;;
+    scalapack-mpi-test) compgen -G '/usr/lib/*/scalapack/openmpi-tests/xdlu' ;;
     python3-venv) python3 -c 'import ensurepip' ;;
     python3-*) has_module "${1#python3-}" ;;
     *) command -v "$1" ;;
