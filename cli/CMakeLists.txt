@@ -29,5 +29,5 @@ endif()
 # A fused multiply-add would hide the rounding errors that the compensated sums collect.
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 # These run once, and fully optimising their libraries' templates would take most of the build's time.
-set_source_files_properties(json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(grid_bench.cpp grid_explain.cpp handover.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS $<IF:$<CONFIG:Debug>,-O0,-O1>)
