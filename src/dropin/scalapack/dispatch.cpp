@@ -55,6 +55,11 @@ void pass_on(const Arguments& arguments, const Call& call, const char* why) {
   inside_engine = was_inside;
 }
 
+const char* why_no_gain_on_cpus(const Call& call, const Grid& grid) {
+  if (grid.place().shape.ranks() == 1) return "on one rank it is a single BLAS call";
+  return std::min({call.c.rows, call.c.cols, call.depth()}) < kLeastSideOnCpus ? "it is too thin to gain" : nullptr;
+}
+
 /// About what one rank multiplies, for the cost model: the ranks share the longest sides.
 Call share_of(Call call, int ranks) {
   std::array sides = {static_cast<double>(call.c.rows), static_cast<double>(call.c.cols),
@@ -133,10 +138,8 @@ void confer_and_run(const Arguments& arguments, const Call& call, Grid& grid) {
                     .offload = on_cpus ? ANYGEMM_OFFLOAD_NEVER : ruling.offload,
                     .last_resort = all.has_gpu_part != 0};
   const auto start = std::chrono::steady_clock::now();
-  const bool is_thin = std::min({call.c.rows, call.c.cols, call.depth()}) < kLeastSideOnCpus;
-  why = on_cpus && is_thin && grid.wish() != Wish::always
-            ? "it is too thin to gain"
-            : serve_together(Pgemm(arguments, call, grid), call, grid, venue);
+  why = on_cpus && grid.wish() != Wish::always ? why_no_gain_on_cpus(call, grid) : nullptr;
+  if (why == nullptr) why = serve_together(Pgemm(arguments, call, grid), call, grid, venue);
   if (why != nullptr) pass_on(arguments, call, why);
   if (on_cpus && is_weighed)
     gate.learn(share, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
