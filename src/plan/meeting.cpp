@@ -22,6 +22,14 @@ std::vector<Index> common_counts(const Axis& x, const Axis& y, int ranks) {
     for (int rank = 0; rank < ranks; ++rank) counts[rank] = finer.count(finer.part_of(rank));
     return counts;
   }
+  if (x.parts == ranks && y.parts != ranks) return common_counts(y, x, ranks);
+  if (y.parts == ranks) {
+    // Its parts are the ranks, and a table would be far larger than the answer.
+    for_each_run(x, y, [&](const Cursor& on_x, const Cursor& on_y, Index count) {
+      if (x.part_of(on_y.kind()) == on_x.kind()) counts[on_y.kind()] += count;
+    });
+    return counts;
+  }
   std::vector<Index> table(static_cast<std::size_t>(x.parts) * y.parts);
   const auto cell = [&](int of_x, int of_y) -> Index& { return table[Index{of_x} * y.parts + of_y]; };
   for_each_run(x, y,
