@@ -75,16 +75,19 @@ Exchange::Exchange(const plan::Teamwork& work, const plan::Distribution& plan, s
     const Axis& brick = plan.bricks[d];
     const int my_store = kind_of(stored, rank);
     const int my_brick = kind_of(brick, rank);
-    Groups& held = held_.emplace_back(plan.tiles[d], kinds_of(brick));
+    const Index tiles_a_part = plan.tiles_a_part(d);
+    Groups& held = held_.emplace_back(tiles_a_part, kinds_of(brick));
     Groups& used = used_.emplace_back(plan.tiles[d], kinds_of(stored));
     plan::for_each_run(stored, brick, [&](const plan::Cursor& store, const plan::Cursor& user, Index count) {
-      if (store.kind() != my_store && user.kind() != my_brick) return;
+      const int turn = user.kind() - my_brick + (user.kind() < my_brick ? brick.parts : 0);
+      const bool is_used = turn == 0 || d == plan.ring;
+      if (store.kind() != my_store && !is_used) return;
       for (Index done = 0, part = 0; done < count; done += part) {
         const Index tile = (user.local() + done) / plan.tile[d];
         const Index within = user.local() + done - tile * plan.tile[d];
         part = std::min(count - done, plan.tile[d] - within);
         if (store.kind() == my_store) held.add(tile, user.kind(), store.local() + done, part);
-        if (user.kind() == my_brick) used.add(tile, store.kind(), within, part);
+        if (is_used) used.add(turn * tiles_a_part + tile, store.kind(), within, part);
       }
     });
     held.flatten(lists_);
@@ -114,16 +117,30 @@ void Exchange::claim(char*& on_host) {
   lists_at_site_ = reinterpret_cast<const Index*>(lists);
 }
 
-Matrix Exchange::tile(const plan::Triple<Index>& position, Index slot) const {
+Matrix Exchange::slot_for(const plan::Triple<Index>& position, Index slot) const {
   const plan::Triple<Index> size = plan_.size_at(position, rank_);
   const Index rows = size[spread_.dimensions[0]];
   return {buffers_ + slot % passage_.slots * passage_.tile_bytes, local_.type, rows, size[spread_.dimensions[1]], rows};
 }
 
+std::optional<Matrix> Exchange::tile_in_place(const plan::Triple<Index>& position) const {
+  const auto [matrix, rows, cols] = held_for(rank_, position);
+  const Matrix whole = slot_for(position, 0);
+  if (is_result_ || rows.list != nullptr || cols.list != nullptr || rows.count != whole.rows ||
+      cols.count != whole.cols)
+    return std::nullopt;
+  return matrix.block(rows.first, cols.first, rows.count, cols.count);
+}
+
+Matrix Exchange::tile(const plan::Triple<Index>& position, Index slot) const {
+  return tile_in_place(position).value_or(slot_for(position, slot));
+}
+
 Picked Exchange::held_for(int user, const plan::Triple<Index>& position) const {
   const auto picks = [&](int side) {
     const plan::Dimension d = spread_.dimensions[side];
-    return held_[side].at(position[d], kind_of(plan_.bricks[d], user), lists_at_site_);
+    const auto [kind, tile] = plan_.place_of(d, position[d], user);
+    return held_[side].at(tile, kind, lists_at_site_);
   };
   return {local_, picks(0), picks(1)};
 }
@@ -132,7 +149,7 @@ Picked Exchange::used_from(int holder, const plan::Triple<Index>& position, Inde
   const auto picks = [&](int side) {
     return used_[side].at(position[spread_.dimensions[side]], kind_of(spread_.axes[side], holder), lists_at_site_);
   };
-  return {tile(position, slot), picks(0), picks(1)};
+  return {slot_for(position, slot), picks(0), picks(1)};
 }
 
 /// Of the copies of an input, a rank uses the one in its own row or column. Every copy of a result gets its terms.
@@ -159,7 +176,7 @@ void Exchange::begin(const plan::Triple<Index>& position, Index slot, std::vecto
     const Picked out = is_result_ ? used(peer) : held(peer);
     const Picked in = is_result_ ? held(peer) : used(peer);
     if (peer == rank_) {
-      if (in.entries() > 0) arrivals_.push_back({out, in});
+      if (in.entries() > 0 && !tile_in_place(position)) arrivals_.push_back({out, in});
       continue;
     }
     if (out.entries() > 0) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/station.hpp"
@@ -60,6 +61,9 @@ class Exchange {
     Picked to;
   };
 
+  [[nodiscard]] Matrix slot_for(const plan::Triple<Index>& position, Index slot) const;
+  /// An input's tile that is a block of this rank's own part.
+  [[nodiscard]] std::optional<Matrix> tile_in_place(const plan::Triple<Index>& position) const;
   /// What this rank holds of the tile of `user`.
   [[nodiscard]] Picked held_for(int user, const plan::Triple<Index>& position) const;
   /// What `holder` holds of this rank's tile.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <future>
 #include <tuple>
+#include <utility>
 
 #include "core/storage.hpp"
 #include "engine/engine.hpp"
@@ -45,11 +46,15 @@ void Operation::run_steps(Mishap& mishap) {
   // MPI moves nothing unless it is called, so a GPU is fed by another thread. A CPU has better use for its cores.
   const bool beside = steps > 1 && moves_anything() && !context_.device().is_cpu();
 
+  Scalar next_beta;
   std::vector<Index> slots(exchanges_.size(), -1);
   for (Index step = -1; step <= steps; ++step) {
     std::vector<Matrix> tiles;
     const Index finished_slot = slots[result];
-    if (step >= 0 && step < steps && changes_at(result, step)) ++slots[result];
+    if (step >= 0 && step < steps && changes_at(result, step)) {
+      ++slots[result];
+      next_beta = exchanges_[result] ? 0 : task_.beta;
+    }
     if (step >= 0 && step < steps && std::ranges::min(plan_->size_at(plan_->at(step), team_.rank())) > 0) {
       for (std::size_t i = 0; i <= result; ++i) tiles.push_back(tile_of(i, step, slots[i]));
     }
@@ -66,7 +71,7 @@ void Operation::run_steps(Mishap& mishap) {
 
     std::future<void> work;
     if (!tiles.empty()) {
-      const Scalar beta = plan_->at(step)[plan::kK] > 0 ? 1 : exchanges_[result] ? 0 : task_.beta;
+      const Scalar beta = std::exchange(next_beta, 1);
       mishap.attempt([&] {
         work = std::async(beside ? std::launch::async : std::launch::deferred,
                           [&, beta] { task_.work(tiles, beta, reserved_); });

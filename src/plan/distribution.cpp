@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "anygemm/error.hpp"
@@ -22,15 +23,14 @@ constexpr Index kAlignment = 256;
 /// All ranks must reach the same plan, so it rests on a kind of machine and not on their own rates.
 struct Machine {
   double operations_a_byte;  ///< What a rank computes while the network carries a byte.
+  double copy_cost;          ///< Of packing and unpacking a byte of a tile, against its travel.
   double knee;               ///< A product with a side of this length runs at half its rate.
-  Index full_rate_side;      ///< Tiles are halved down to this, to overlap their travel and to stay in the caches.
+  Index full_rate_side;      ///< Tiles are halved down to this, to overlap their travel,
+  Index modest_bytes;        ///< until the buffers are this small.
 };
-constexpr Machine kCpus{10, 10, 256};
-constexpr Machine kGpus{3000, 600, 4096};
-/// A copy within a rank, against one to another.
-constexpr double kCopyCost = 0.25;
-/// Buffers this small gain nothing from more steps.
-constexpr Index kModestBytes = Index{4} << 20;
+// Each cut makes a CPU's BLAS pack an operand again, and mostly costs a copy too.
+constexpr Machine kCpus{10, 1, 10, 2048, Index{512} << 20};
+constexpr Machine kGpus{3000, 0.1, 600, 4096, Index{4} << 20};
 /// Dealing one dimension anew moves all three operands, and each rank meets all the others.
 constexpr double kLeastGainOfDealingAnew = 1.25;
 
@@ -52,13 +52,21 @@ Index most_held(const Axis& held, const Axis& brick, Index tile) {
 /// One choice of bricks, and the search for its tiles.
 class Scheme {
  public:
-  Scheme(const Teamwork& work, const char* name, const Triple<Axis>& bricks)
-      : work_(work), machine_(work.on_gpus ? kGpus : kCpus), name_(name), bricks_(bricks) {
+  /// `lead` is an input, and `ring` a side of it that `bricks` leave whole.
+  Scheme(const Teamwork& work, const char* name, const Triple<Axis>& bricks, const Spread* lead = nullptr, int ring = 0)
+      : work_(work), machine_(work.on_gpus ? kGpus : kCpus), name_(name), spans_(bricks), bricks_(bricks) {
+    if (lead != nullptr) {
+      ring_ = lead->dimensions[ring];
+      bricks_[*ring_] = lead->axes[ring];
+    }
     for (const Spread& x : work.operands) {
       const bool is_result = &x == &work.operands.back();
-      const bool moves = !agree(x.axes[0], bricks[x.dimensions[0]]) || !agree(x.axes[1], bricks[x.dimensions[1]]) ||
-                         (is_result && !bricks[kK].is_whole());
+      const auto fits = [&](int side) {
+        return x.dimensions[side] != ring_ && agree(x.axes[side], bricks[x.dimensions[side]]);
+      };
+      const bool moves = !fits(0) || !fits(1) || (is_result && !bricks[kK].is_whole());
       traffic_.push_back(moves ? std::optional(traffic_of(x, is_result)) : std::nullopt);
+      if (&x == lead && fits(1 - ring)) traffic_.back()->copied = 0;
     }
   }
 
@@ -74,8 +82,8 @@ class Scheme {
       if (!next) return std::nullopt;
       now = std::move(*next);
     }
-    // The model knows neither overlap nor caches, so these cuts keep the price.
-    while (now.distribution.buffer_bytes() > kModestBytes) {
+    // The model knows nothing of overlap, so these cuts keep the price.
+    while (now.distribution.buffer_bytes() > machine_.modest_bytes) {
       std::optional<Distribution> next = free_cut(now.distribution);
       if (!next) break;
       now.distribution = std::move(*next);
@@ -84,26 +92,25 @@ class Scheme {
   }
 
  private:
-  /// For each rank, the bytes of an operand that its brick spans, and those that must travel.
+  /// The bytes of one pass over an operand.
   struct Traffic {
-    std::vector<Index> spanned;
-    std::vector<Index> foreign;
+    std::vector<Index> foreign;  ///< For each rank, those that travel.
+    Index copied = 0;            ///< The most that a rank copies into tiles, or out of them.
   };
 
-  [[nodiscard]] Index side_of(Dimension dimension, int rank) const {
-    return bricks_[dimension].count(bricks_[dimension].part_of(rank));
-  }
+  [[nodiscard]] Index side_of(Dimension d, int rank) const { return spans_[d].count(spans_[d].part_of(rank)); }
 
   [[nodiscard]] Traffic traffic_of(const Spread& x, bool is_result) const {
     const auto [down, across] = x.dimensions;
-    const std::vector<Index> own_rows = common_counts(x.axes[0], bricks_[down], work_.ranks);
-    const std::vector<Index> own_cols = common_counts(x.axes[1], bricks_[across], work_.ranks);
+    const std::vector<Index> own_rows = common_counts(x.axes[0], spans_[down], work_.ranks);
+    const std::vector<Index> own_cols = common_counts(x.axes[1], spans_[across], work_.ranks);
     const Index copies = is_result ? work_.ranks / (kinds_of(x.axes[0]) * kinds_of(x.axes[1])) : 1;
-    Traffic traffic{std::vector<Index>(work_.ranks), std::vector<Index>(work_.ranks)};
+    Traffic traffic{std::vector<Index>(work_.ranks)};
     for (int rank = 0; rank < work_.ranks; ++rank) {
       if (side_of(missing_from(x), rank) == 0) continue;
-      traffic.spanned[rank] = side_of(down, rank) * side_of(across, rank) * size_of(x.type);
-      traffic.foreign[rank] = traffic.spanned[rank] * copies - own_rows[rank] * own_cols[rank] * size_of(x.type);
+      const Index spanned = side_of(down, rank) * side_of(across, rank) * size_of(x.type);
+      traffic.foreign[rank] = spanned * copies - own_rows[rank] * own_cols[rank] * size_of(x.type);
+      traffic.copied = std::max(traffic.copied, spanned);
     }
     return traffic;
   }
@@ -121,19 +128,19 @@ class Scheme {
     const auto [down, across] = x.dimensions;
     const auto bytes = [&](Index entries) { return round_up(entries * size_of(x.type), kAlignment); };
     const Index tile = bytes(plan.tile[down] * plan.tile[across]);
-    const Index senders = &x == &work_.operands.back() ? kinds_of(bricks_[kK]) : 1;
+    const Index senders = &x == &work_.operands.back() ? kinds_of(spans_[kK]) : 1;
     const Index held =
         most_held(x.axes[0], bricks_[down], plan.tile[down]) * most_held(x.axes[1], bricks_[across], plan.tile[across]);
     return {true, tile, plan.tiles[down] * plan.tiles[across] > 1 ? 2 : 1, tile, bytes(held * senders)};
   }
 
   [[nodiscard]] Priced price(const Triple<Index>& tile, bool n_before_m) const {
-    Distribution plan{name_, bricks_, tile, {}, n_before_m, {}, std::vector<Index>(work_.ranks)};
+    Distribution plan{name_, bricks_, ring_, tile, {}, n_before_m, {}, std::vector<Index>(work_.ranks)};
     double operations = is_complex(work_.operands.front().type) ? 8 : 2;
     double slowdown = 1;
     for (const Dimension d : kDimensions) {
-      plan.tiles[d] = ceil_div(most_of(bricks_[d]), tile[d]);
-      operations *= static_cast<double>(most_of(bricks_[d]));
+      plan.tiles[d] = ceil_div(most_of(bricks_[d]), tile[d]) * (d == ring_ ? bricks_[d].parts : 1);
+      operations *= static_cast<double>(most_of(spans_[d]));
       slowdown += machine_.knee / static_cast<double>(tile[d]);
     }
     double copied = 0;
@@ -142,9 +149,9 @@ class Scheme {
       if (!traffic_[i]) continue;
       const Index passes = passes_of(work_.operands[i], plan);
       for (int rank = 0; rank < work_.ranks; ++rank) plan.exchanged[rank] += traffic_[i]->foreign[rank] * passes;
-      copied += static_cast<double>(std::ranges::max(traffic_[i]->spanned)) * static_cast<double>(passes);
+      copied += static_cast<double>(traffic_[i]->copied) * static_cast<double>(passes);
     }
-    const double bytes = static_cast<double>(std::ranges::max(plan.exchanged)) + kCopyCost * copied;
+    const double bytes = static_cast<double>(std::ranges::max(plan.exchanged)) + machine_.copy_cost * copied;
     return {std::move(plan), operations * slowdown + bytes * machine_.operations_a_byte};
   }
 
@@ -201,7 +208,9 @@ class Scheme {
   const Teamwork& work_;
   Machine machine_;
   const char* name_;
+  Triple<Axis> spans_;  ///< What a rank works on in all.
   Triple<Axis> bricks_;
+  std::optional<Dimension> ring_;
   std::vector<std::optional<Traffic>> traffic_;  ///< Empty for an operand that stays put.
 };
 
@@ -217,15 +226,25 @@ Triple<Index> Distribution::at(Index step) const {
   return {outer / tiles[kN], outer % tiles[kN], step % tiles[kK]};
 }
 
+Distribution::Place Distribution::place_of(Dimension d, Index position, int rank) const {
+  if (d != ring) return {kind_of(bricks[d], rank), position};
+  return {static_cast<int>((bricks[d].part_of(rank) + position / tiles_a_part(d)) % bricks[d].parts),
+          position % tiles_a_part(d)};
+}
+
 Triple<Index> Distribution::size_at(const Triple<Index>& position, int rank) const {
   Triple<Index> size{};
   for (const Dimension d : kDimensions) {
-    size[d] = std::clamp<Index>(bricks[d].count(bricks[d].part_of(rank)) - position[d] * tile[d], 0, tile[d]);
+    const Place place = place_of(d, position[d], rank);
+    size[d] = std::clamp<Index>(bricks[d].count(place.kind) - place.tile * tile[d], 0, tile[d]);
   }
   return size;
 }
 
-bool Distribution::is_idle(int rank) const { return std::ranges::min(size_at({}, rank)) == 0; }
+bool Distribution::is_idle(int rank) const {
+  return std::ranges::any_of(kDimensions,
+                             [&](Dimension d) { return d != ring && bricks[d].count(bricks[d].part_of(rank)) == 0; });
+}
 
 Index Distribution::buffer_bytes() const {
   return std::transform_reduce(passages.begin(), passages.end(), Index{0}, std::plus{}, std::mem_fn(&Passage::bytes));
@@ -237,29 +256,35 @@ Distribution distribute(const Teamwork& work) {
     for (const int side : {0, 1}) whole[x.dimensions[side]].length = x.axes[side].length;
   }
   std::optional<Scheme::Priced> best;
-  const auto weigh = [&](const char* name, const Triple<Axis>& bricks, double least_gain) {
-    std::optional<Scheme::Priced> other = Scheme(work, name, bricks).best();
+  const auto weigh = [&](const Scheme& scheme, double least_gain) {
+    std::optional<Scheme::Priced> other = scheme.best();
     if (other && (!best || other->cost * least_gain < best->cost)) best = std::move(other);
   };
-  const auto bricks_of = [&](const Spread& x) {
+  const auto weigh_staying = [&](const char* name, const Spread& x) {
     Triple<Axis> bricks = whole;
     for (const int side : {0, 1}) bricks[x.dimensions[side]] = x.axes[side];
-    return bricks;
+    weigh({work, name, bricks}, 1);
+    for (const Spread& input : std::span(work.operands).first(work.operands.size() - 1)) {
+      for (const int side : {0, 1}) {
+        if (input.dimensions[side] == missing_from(x) && !input.axes[side].is_whole())
+          weigh({work, name, bricks, &input, side}, 1);
+      }
+    }
   };
 
-  weigh("C stays put", bricks_of(work.operands.back()), 1);
+  weigh_staying("C stays put", work.operands.back());
   if (work.operands.size() == 3 && work.ranks > 1) {
     for (const auto& [index, name] : {std::pair{0, "A stays put"}, {1, "B stays put"}}) {
       // Ranks with equal copies of it would add the same terms.
       const Spread& x = work.operands[index];
-      if (kinds_of(x.axes[0]) * kinds_of(x.axes[1]) == work.ranks) weigh(name, bricks_of(x), 1);
+      if (kinds_of(x.axes[0]) * kinds_of(x.axes[1]) == work.ranks) weigh_staying(name, x);
     }
     for (const auto& [d, name] : {std::pair{kM, "m is dealt over all ranks"},
                                   {kN, "n is dealt over all ranks"},
                                   {kK, "k is dealt over all ranks"}}) {
       Triple<Axis> bricks = whole;
       bricks[d] = GridShape{work.ranks, 1}.deal_rows(whole[d].length, {});
-      weigh(name, bricks, kLeastGainOfDealingAnew);
+      weigh({work, name, bricks}, kLeastGainOfDealingAnew);
     }
   }
   if (best) return std::move(best->distribution);

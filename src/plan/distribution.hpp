@@ -2,9 +2,13 @@
 //
 // Each rank works on a brick of the index space (m, n, k), tile by tile. An operand whose layout is that of the bricks
 // stays put; the tiles of any other are gathered from its holders, or for the result, added into theirs.
+//
+// A dimension that every brick spans may be a ring. Its indices are then taken in the order in which an input deals
+// them, each rank's own first, as in Cannon's algorithm. That input then travels as it lies, and needs no packing.
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "anygemm/axis.hpp"
@@ -49,6 +53,7 @@ struct Passage {
 struct Distribution {
   const char* scheme = "";
   Triple<Axis> bricks;
+  std::optional<Dimension> ring;  ///< Along it a rank takes every part of `bricks` in turn.
   Triple<Index> tile{};
   Triple<Index> tiles{};
   bool n_before_m = false;        ///< Whether n is the outermost loop. The innermost is k.
@@ -58,6 +63,15 @@ struct Distribution {
   [[nodiscard]] Index steps() const { return tiles[kM] * tiles[kN] * tiles[kK]; }
   /// The position of a step's tile.
   [[nodiscard]] Triple<Index> at(Index step) const;
+  /// Where a rank's tiles at `position` lie along `d`: in which kind of part of `bricks`, and which of its tiles they
+  /// are.
+  struct Place {
+    int kind;
+    Index tile;
+  };
+  [[nodiscard]] Place place_of(Dimension d, Index position, int rank) const;
+  /// The tiles in one part of `bricks`.
+  [[nodiscard]] Index tiles_a_part(Dimension d) const { return d == ring ? tiles[d] / bricks[d].parts : tiles[d]; }
   /// A rank's tile at `position`. It may be empty.
   [[nodiscard]] Triple<Index> size_at(const Triple<Index>& position, int rank) const;
   [[nodiscard]] bool is_idle(int rank) const;

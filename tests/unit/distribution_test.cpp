@@ -47,6 +47,17 @@ RC_GTEST_PROP(Axis, MeetsAnotherWhereBothOwn, ()) {
   RC_ASSERT(common_counts(x, y, grid.ranks()) == counts);
 }
 
+TEST(Distribution, ALongOperandThatMustMoveTravelsInARing) {
+  constexpr GridShape kGrid{1, 2};
+  const auto spread = [&](Index rows, Dimension down, Dimension across) {
+    return Spread{Type::f64, {kGrid.deal_rows(rows, {32}), kGrid.deal_cols(544, {32})}, {down, across}};
+  };
+  const Distribution plan =
+      distribute({{spread(50000, kM, kK), spread(544, kK, kN), spread(50000, kM, kN)}, 2, false, Index{1} << 30});
+  EXPECT_EQ(plan.ring, kK);
+  EXPECT_EQ(plan.steps(), 2);
+}
+
 TEST(Distribution, ALongDepthOnManyRanksMovesLessThanAnOperandThatStays) {
   constexpr Index kSide = 17408;
   constexpr Index kDepth = 3473408;
