@@ -13,6 +13,9 @@ struct Picks {
   const Index* list = nullptr;
 
   ANYGEMM_HOST_DEVICE Index operator[](Index at) const { return list == nullptr ? first + at : list[at]; }
+  [[nodiscard]] Picks slice(Index at, Index size) const {
+    return {first + at, size, list == nullptr ? nullptr : list + at};
+  }
 };
 
 struct Picked {

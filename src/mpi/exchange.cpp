@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -59,7 +60,7 @@ Picks Groups::at(Index tile, int kind, const Index* lists) const {
 }
 
 Exchange::Exchange(const plan::Teamwork& work, const plan::Distribution& plan, std::size_t index, const Matrix& local,
-                   engine::Station& site, int rank)
+                   engine::Station& site, int rank, int threads)
     : work_(work),
       plan_(plan),
       spread_(work.operands[index]),
@@ -68,6 +69,7 @@ Exchange::Exchange(const plan::Teamwork& work, const plan::Distribution& plan, s
       local_(local),
       rank_(rank),
       on_gpu_(!site.worker().is_cpu),
+      threads_(on_gpu_ ? 1 : threads),
       queue_(site.device().open_side_queue()) {
   for (const int side : {0, 1}) {
     const plan::Dimension d = spread_.dimensions[side];
@@ -160,6 +162,21 @@ bool Exchange::are_partners(int holder, int user) const {
   return !plan_.is_idle(user) && (is_result_ || std::ranges::all_of(spread_.axes, is_nearest));
 }
 
+void Exchange::copy(const Picked& from, const Picked& to, bool adds) const {
+  constexpr Index kLeastBytesAThread = Index{2} << 20;
+  const Index width = ceil_div(to.cols.count, std::clamp<Index>(bytes_of(to) / kLeastBytesAThread, 1, threads_));
+  const auto copy_from = [&](Index col) {
+    const Index count = std::min(width, to.cols.count - col);
+    queue_->copy_picked({from.matrix, from.rows, from.cols.slice(col, count)},
+                        {to.matrix, to.rows, to.cols.slice(col, count)}, adds);
+  };
+  std::vector<std::future<void>> others;
+  for (Index col = width; col < to.cols.count; col += width)
+    others.push_back(std::async(std::launch::async, copy_from, col));
+  copy_from(0);
+  for (std::future<void>& other : others) other.get();
+}
+
 void Exchange::begin(const plan::Triple<Index>& position, Index slot, std::vector<Message>& messages, Mishap& mishap) {
   const auto held = [&](int user) { return are_partners(rank_, user) ? held_for(user, position) : Picked{}; };
   const auto used = [&](int holder) {
@@ -183,7 +200,7 @@ void Exchange::begin(const plan::Triple<Index>& position, Index slot, std::vecto
       void*& data = packed.try_emplace({out.rows.first, out.cols.first}, as_message(out)).first->second;
       if (data == nullptr) {
         const Picked piece = take(outbox, out);
-        mishap.attempt([&] { queue_->copy_picked(out, piece, false); });
+        mishap.attempt([&] { copy(out, piece, false); });
         data = piece.matrix.data;
       }
       messages.push_back({peer, true, data, bytes_of(out), gpu});
@@ -199,7 +216,7 @@ void Exchange::begin(const plan::Triple<Index>& position, Index slot, std::vecto
 
 void Exchange::end(Mishap& mishap) {
   mishap.attempt([&] {
-    for (const auto& [from, to] : arrivals_) queue_->copy_picked(from, to, is_result_);
+    for (const auto& [from, to] : arrivals_) copy(from, to, is_result_);
     queue_->finish();
   });
   arrivals_.clear();

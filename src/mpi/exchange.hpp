@@ -37,9 +37,10 @@ class Groups {
 /// Packs and unpacks where the operand lies: on its GPU, or on the host.
 class Exchange {
  public:
-  /// `local` is this rank's part of operand `index`, as it is stored. The last operand is the result.
+  /// `local` is this rank's part of operand `index`, as it is stored. The last operand is the result. On the host,
+  /// `threads` share a large copy.
   Exchange(const plan::Teamwork& work, const plan::Distribution& plan, std::size_t index, const Matrix& local,
-           engine::Station& site, int rank);
+           engine::Station& site, int rank, int threads);
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange();
@@ -69,6 +70,7 @@ class Exchange {
   /// What `holder` holds of this rank's tile.
   [[nodiscard]] Picked used_from(int holder, const plan::Triple<Index>& position, Index slot) const;
   [[nodiscard]] bool are_partners(int holder, int user) const;
+  void copy(const Picked& from, const Picked& to, bool adds) const;
 
   const plan::Teamwork& work_;
   const plan::Distribution& plan_;
@@ -78,6 +80,7 @@ class Exchange {
   Matrix local_;
   int rank_;
   bool on_gpu_;
+  int threads_;
   std::unique_ptr<Queue> queue_;
   std::vector<Groups> held_;  ///< For rows and columns: places in `local_`, by the kind of brick.
   std::vector<Groups> used_;  ///< The same for places in a tile, by the kind of holder.

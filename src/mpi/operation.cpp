@@ -174,6 +174,8 @@ Sharing Operation::sharing() const {
 }
 
 void Operation::claim_own_buffers() {
+  const int threads =
+      std::max(engine::cpu_station().device().info().processors / context_.engine().settings().ranks_on_node, 1);
   Index on_host = 0;
   Index staged = 0;
   engine::Station* gpu = nullptr;
@@ -182,7 +184,7 @@ void Operation::claim_own_buffers() {
     const plan::Passage& passage = plan_->passages[i];
     exchanges_.push_back(passage.moves
                              ? std::make_unique<Exchange>(teamwork_, *plan_, i, as_stored(task_.operands[i].local),
-                                                          *sites_[i], team_.rank())
+                                                          *sites_[i], team_.rank(), threads)
                              : nullptr);
     (sites_[i]->worker().is_cpu ? on_host : reserved_) += passage.bytes();
     if (!passage.moves || sites_[i]->worker().is_cpu || takes_nccl() || mpi_reaches(sites_[i]->device())) continue;

@@ -156,6 +156,20 @@ TEST(Distributed, LongOperandsStayPut) {
   EXPECT_LE(Trial(in_blocks({3000, 5, 6, 1}, 8), grid).check(context).sharing.exchanged_bytes, 6 * 5 * 8);
 }
 
+TEST(Distributed, LargePiecesArriveWhole) {
+  if (rank_count() != 2) return;
+  // As if each rank had a node, and so all threads, to itself. The pieces take several messages.
+  setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "1", 1);
+  const Context context = context_with();
+  const Values values = [](Index, Index row, Index col) { return static_cast<double>(row + 2048 * col); };
+  const Memory memory = my_rank() == 0 ? Memory::pageable : Memory::device;
+  const Sample a(column_grid(), Type::c128, 2100, 2001, {.by_row = {1}, .memory = memory}, values);
+  const Sample c(all_grids().front(), Type::c128, 2100, 2001, {.by_col = {3}, .memory = memory}, {});
+  EXPECT_GT(copy(context, a.view(), c.view()).exchanged_bytes, 16 * kMiB);
+  EXPECT_TRUE(c.has(values));
+  setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "2", 1);
+}
+
 TEST(Distributed, RanksMayOwnNothing) { Trial(in_blocks({30, 30, 13, 1}, 16), column_grid()).check(context_with()); }
 
 TEST(Distributed, ThePlanIsKnownBeforehandWithoutData) {
