@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "mpi/carrier.hpp"
 #include "mpi/team.hpp"
@@ -20,13 +21,14 @@ class MpiCarrier final : public Carrier {
 
   void start(const std::vector<Message>& messages, Mishap& mishap) override {
     char* free = staging_;
-    std::map<const void*, char*> staged;  // One piece may go to several ranks.
+    // One piece may go to several ranks. Pieces of A and B may start at one address, and differ in length.
+    std::map<std::pair<const void*, Index>, char*> staged;
     for (const bool outgoing : {false, true}) {
       for (const Message& message : messages) {
         if (message.outgoing != outgoing) continue;
         auto* const data = static_cast<char*>(message.data);
         Queue* const gpu = staging_ == nullptr ? nullptr : message.gpu;
-        const auto [known, is_new] = staged.try_emplace(data, gpu == nullptr ? data : free);
+        const auto [known, is_new] = staged.try_emplace({data, message.bytes}, gpu == nullptr ? data : free);
         if (gpu != nullptr && is_new) free += message.bytes;
         for (Index at = 0; at < message.bytes; at += kPartBytes) {
           post({gpu, data + at, known->second + at, std::min(kPartBytes, message.bytes - at)}, message, is_new, mishap);

@@ -22,15 +22,17 @@ constexpr Index kLeastBytesToRetry = Index{1} << 20;
 
 char name_of(const Task& task, std::size_t index) { return index + 1 == task.operands.size() ? 'C' : "AB"[index]; }
 
-/// FNV-1a, a word at a time.
 class Digest {
  public:
-  void add(auto... words) { ((value_ = (value_ ^ static_cast<std::uint64_t>(words)) * 0x100'0000'01b3), ...); }
+  /// A product carries a difference only upwards, so the halves are folded too.
+  void add(auto... words) {
+    ((value_ = (value_ ^ static_cast<std::uint64_t>(words)) * 0x9e37'79b9'7f4a'7c15, value_ ^= value_ >> 32), ...);
+  }
   void add_scalar(Scalar x) { add(std::bit_cast<Index>(x.real() + 0.0), std::bit_cast<Index>(x.imag() + 0.0)); }
   [[nodiscard]] Index value() const { return static_cast<Index>(value_); }
 
  private:
-  std::uint64_t value_ = 0xcbf2'9ce4'8422'2325;
+  std::uint64_t value_ = 1;
 };
 
 Index digest_of(const Task& task) {

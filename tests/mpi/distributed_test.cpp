@@ -170,6 +170,29 @@ TEST(Distributed, LargePiecesArriveWhole) {
   setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "2", 1);
 }
 
+TEST(Distributed, AAndBMayBeOneArray) {
+  const Values x = integers(Type::f64, 1, 9);
+  for (const Grid& grid : all_grids()) {
+    const Form form{{8}, {8}};
+    const Sample both(grid, Type::f64, 64, 96, form, x);
+    const Sample c(grid, Type::f64, 64, 96, form, {});
+    gemm(context_with(), 1, both.view().block(0, 0, 64, 64), both.view(), 0, c.view());
+    EXPECT_TRUE(c.has([&](Index, Index row, Index col) {
+      Scalar sum;
+      for (Index l = 0; l < 64; ++l) sum += x(0, row, l) * x(0, l, col);
+      return sum;
+    }));
+  }
+}
+
+TEST(Distributed, RanksMustAgreeOnTheScalars) {
+  const Trial trial(in_blocks({8, 8, 8, 1}, 2), column_grid());
+  const double sign = my_rank() == 1 ? -1 : 1;
+  const auto status =
+      status_of([&] { gemm(context_with(), sign, trial.a.view(), trial.b.view(), 2 * sign, trial.c.view()); });
+  EXPECT_EQ(status == Status::invalid_argument, rank_count() > 1);
+}
+
 TEST(Distributed, RanksMayOwnNothing) { Trial(in_blocks({30, 30, 13, 1}, 16), column_grid()).check(context_with()); }
 
 TEST(Distributed, ThePlanIsKnownBeforehandWithoutData) {
