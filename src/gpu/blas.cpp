@@ -144,17 +144,20 @@ void Blas::gemm(const Product& product) {
   visit_type(c.type, [&]<class T>(T) {
     alignas(sizeof(T)) const T alpha = scalar_as<T>(product.alpha);
     alignas(sizeof(T)) const T beta = scalar_as<T>(with_plain_zero(product.beta));
-    if (c.batch == 1) {
-      check(own().cublasGemmEx_64(handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, a.data,
-                                  data_type(a.type), a.ld, b.data, data_type(b.type), b.ld, &beta, c.data,
+    if (c.batch > 1) {
+      const cublasStatus_t status = own().cublasGemmStridedBatchedEx_64(
+          handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, a.data, data_type(a.type), a.ld,
+          a.batch_stride, b.data, data_type(b.type), b.ld, b.batch_stride, &beta, c.data, data_type(c.type), c.ld,
+          c.batch_stride, c.batch, compute_type(c.type), CUBLAS_GEMM_DEFAULT);
+      // cuBLAS 13.1 turns down some valid strides, before it touches C. The members then go one by one.
+      if (status != CUBLAS_STATUS_NOT_SUPPORTED) return check(status, "cublasGemmStridedBatchedEx");
+    }
+    for (Index member = 0; member < c.batch; ++member) {
+      const auto of = [member](const Matrix& x) { return x.members(member, 1).data; };
+      check(own().cublasGemmEx_64(handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, of(a),
+                                  data_type(a.type), a.ld, of(b), data_type(b.type), b.ld, &beta, of(c),
                                   data_type(c.type), c.ld, compute_type(c.type), CUBLAS_GEMM_DEFAULT),
             "cublasGemmEx");
-    } else {
-      check(own().cublasGemmStridedBatchedEx_64(
-                handle_, operation_on(a), operation_on(b), c.rows, c.cols, a.cols, &alpha, a.data, data_type(a.type),
-                a.ld, a.batch_stride, b.data, data_type(b.type), b.ld, b.batch_stride, &beta, c.data, data_type(c.type),
-                c.ld, c.batch_stride, c.batch, compute_type(c.type), CUBLAS_GEMM_DEFAULT),
-            "cublasGemmStridedBatchedEx");
     }
   });
 }

@@ -1,12 +1,10 @@
 #include "gpu/gpu_queue.hpp"
 
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <utility>
 
 #include "anygemm/error.hpp"
-#include "core/types.hpp"
 #include "gpu/kernels/launch.hpp"
 #include "gpu/residue_kernels.hpp"
 
@@ -97,12 +95,7 @@ class GpuQueue final : public Queue {
     }
   }
 
-  void gemm(const Product& product) override {
-    // For batches of complex vectors, cuBLAS 13.1 reads C even if beta is zero.
-    const Matrix& c = product.c;
-    if (product.beta == 0.0 && is_complex(c.type) && c.batch > 1 && std::min(c.rows, c.cols) == 1) add(0, {}, 0, c);
-    use_blas(&Blas::gemm, product);
-  }
+  void gemm(const Product& product) override { use_blas(&Blas::gemm, product); }
   void rank_update(const Update& update) override { use_blas(&Blas::rank_update, update); }
   void solve(const Solve& solve) override { use_blas(&Blas::solve, solve); }
 

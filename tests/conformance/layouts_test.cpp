@@ -181,6 +181,28 @@ TEST_P(Layouts, Batches) {
   }
 }
 
+TEST(Batches, MayBeOverlappingWindowsAnOddStepApart) {
+  constexpr Index kSide = 8;
+  constexpr Index kStep = 5;
+  constexpr Index kMembers = 9;
+  for (const Type type : kInputTypes) {
+    const Values x = integers(type, 1, 9);
+    const Values y = integers(type, 2, 9);
+    const PlacedMatrix tall({.type = type, .rows = 48, .cols = kSide}, {}, x);
+    const PlacedMatrix b({.type = type, .rows = kSide, .cols = kSide}, {}, y);
+    const PlacedMatrix c({.type = output_of(type), .rows = kSide, .cols = kSide, .batch = kMembers}, {}, {});
+    Matrix a = tall.matrix().block(0, 0, kSide, kSide);
+    a.batch = kMembers;
+    a.batch_stride = kStep;
+    gemm(context_with(), 1, a, b.matrix(), 0, c.matrix());
+    EXPECT_TRUE(c.has([&](Index member, Index row, Index col) {
+      Scalar sum;
+      for (Index l = 0; l < kSide; ++l) sum += x(0, member * kStep + row, l) * y(0, l, col);
+      return sum;
+    }));
+  }
+}
+
 TEST_P(Layouts, ZeroBetaNeverReadsC) {
   for (const Memory memory : kMemories) {
     Case spec = in_memory(memory, sized(kOdd));
