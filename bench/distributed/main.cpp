@@ -22,7 +22,8 @@ constexpr Index kM = 8192;
 constexpr Index kN = 4096;
 constexpr Index kK = 8192;
 constexpr int kRounds = 3;
-constexpr double kTurnSeconds = 0.5;
+/// A shorter turn still shows the clock that the rival before has left.
+constexpr double kTurnSeconds = 1.5;
 
 struct Rival {
   std::string name;
