@@ -48,5 +48,7 @@ if(ANYGEMM_TESTS)
 endif()
 
 # After enable_testing, which holds only for the folders that follow it.
-add_subdirectory(examples)
-add_subdirectory(bench)
+if(NOT ANYGEMM_SANITIZE)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()

@@ -6,8 +6,7 @@ if(TARGET anygemm_fortran)
   target_link_libraries(bench_dropin_large PRIVATE BLAS::BLAS)
 endif()
 
-# A sanitized drop-in cannot be preloaded into Python.
-if(ANYGEMM_TESTS AND ANYGEMM_TEST_PYTHON AND TARGET anygemm_blas AND NOT ANYGEMM_SANITIZE)
+if(ANYGEMM_TESTS AND ANYGEMM_TEST_PYTHON)
   add_test(NAME bench_dropin
            COMMAND ${ANYGEMM_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py --build ${PROJECT_BINARY_DIR}
                    --parts idle small numpy fortran --n 100 --seconds 0 --rounds 1 --calls 100 --starts 1 --tiles 2048)

@@ -139,6 +139,7 @@ Matrix Exchange::tile(const plan::Triple<Index>& position, Index slot) const {
 }
 
 Picked Exchange::held_for(int user, const plan::Triple<Index>& position) const {
+  if (!are_partners(rank_, user)) return {};
   const auto picks = [&](int side) {
     const plan::Dimension d = spread_.dimensions[side];
     const auto [kind, tile] = plan_.place_of(d, position[d], user);
@@ -148,6 +149,7 @@ Picked Exchange::held_for(int user, const plan::Triple<Index>& position) const {
 }
 
 Picked Exchange::used_from(int holder, const plan::Triple<Index>& position, Index slot) const {
+  if (!are_partners(holder, rank_)) return {};
   const auto picks = [&](int side) {
     return used_[side].at(position[spread_.dimensions[side]], kind_of(spread_.axes[side], holder), lists_at_site_);
   };
@@ -178,10 +180,6 @@ void Exchange::copy(const Picked& from, const Picked& to, bool adds) const {
 }
 
 void Exchange::begin(const plan::Triple<Index>& position, Index slot, std::vector<Message>& messages, Mishap& mishap) {
-  const auto held = [&](int user) { return are_partners(rank_, user) ? held_for(user, position) : Picked{}; };
-  const auto used = [&](int holder) {
-    return are_partners(holder, rank_) ? used_from(holder, position, slot) : Picked{};
-  };
   char* of_user = buffers_ + passage_.slots * passage_.tile_bytes;
   char* of_holder = of_user + passage_.user_bytes;
   char*& outbox = is_result_ ? of_user : of_holder;
@@ -190,8 +188,9 @@ void Exchange::begin(const plan::Triple<Index>& position, Index slot, std::vecto
 
   std::map<std::pair<Index, Index>, void*> packed;  // Pieces that start at one entry are the same.
   for (int peer = 0; peer < work_.ranks; ++peer) {
-    const Picked out = is_result_ ? used(peer) : held(peer);
-    const Picked in = is_result_ ? held(peer) : used(peer);
+    const Picked held = held_for(peer, position);
+    const Picked used = used_from(peer, position, slot);
+    const auto [out, in] = is_result_ ? std::pair(used, held) : std::pair(held, used);
     if (peer == rank_) {
       if (in.entries() > 0 && !tile_in_place(position)) arrivals_.push_back({out, in});
       continue;
@@ -200,7 +199,7 @@ void Exchange::begin(const plan::Triple<Index>& position, Index slot, std::vecto
       void*& data = packed.try_emplace({out.rows.first, out.cols.first}, as_message(out)).first->second;
       if (data == nullptr) {
         const Picked piece = take(outbox, out);
-        mishap.attempt([&] { copy(out, piece, false); });
+        mishap.attempt([&, from = out] { copy(from, piece, false); });
         data = piece.matrix.data;
       }
       messages.push_back({peer, true, data, bytes_of(out), gpu});

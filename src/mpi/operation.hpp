@@ -44,6 +44,11 @@ class Operation {
     Index inverse_digest = 0;
   };
 
+  struct Travel {
+    std::vector<Exchange*> exchanges;
+    std::vector<Message> messages;
+  };
+
   void check_arguments() const;
   Facts survey();
   [[nodiscard]] bool reads_inputs() const;
@@ -54,6 +59,12 @@ class Operation {
   void claim_buffers();
   void claim_own_buffers();
   void run_steps(Mishap& mishap);
+  /// Whether operand `index` has another tile than at the step before. Past the last step it has.
+  [[nodiscard]] bool changes_at(std::size_t index, Index step) const;
+  /// Of the inputs of the next step, whose `slots` it advances, and of a result that the step before has completed.
+  Travel begin_travel(Index step, std::span<Index> slots, Mishap& mishap);
+  /// None if this rank has no work at `step`.
+  [[nodiscard]] std::vector<Matrix> tiles_at(Index step, std::span<const Index> slots) const;
   /// Operand `index` at a step, as it enters the operation.
   [[nodiscard]] Matrix tile_of(std::size_t index, Index step, Index slot) const;
   void scale_result() const;

@@ -32,58 +32,66 @@ void Operation::scale_result() const {
   if (task_.beta != 1.0) add(context_, 0, c, task_.beta, c);
 }
 
+bool Operation::changes_at(std::size_t index, Index step) const {
+  if (step == 0 || step == plan_->steps()) return true;
+  const auto [down, across] = teamwork_.operands[index].dimensions;
+  const plan::Triple<Index> before = plan_->at(step - 1);
+  const plan::Triple<Index> now = plan_->at(step);
+  return std::tie(before[down], before[across]) != std::tie(now[down], now[across]);
+}
+
+Operation::Travel Operation::begin_travel(Index step, std::span<Index> slots, Mishap& mishap) {
+  const std::size_t result = exchanges_.size() - 1;
+  Travel travel;
+  const auto begin = [&](std::size_t index, Index of_step, Index slot) {
+    travel.exchanges.emplace_back(exchanges_[index].get())->begin(plan_->at(of_step), slot, travel.messages, mishap);
+  };
+  for (std::size_t i = 0; i < result && step + 1 < plan_->steps(); ++i) {
+    if (exchanges_[i] && changes_at(i, step + 1)) begin(i, step + 1, ++slots[i]);
+  }
+  if (exchanges_[result] && step > 0 && changes_at(result, step)) begin(result, step - 1, slots[result] - 1);
+  return travel;
+}
+
+std::vector<Matrix> Operation::tiles_at(Index step, std::span<const Index> slots) const {
+  std::vector<Matrix> tiles;
+  if (step < 0 || step == plan_->steps() || std::ranges::min(plan_->size_at(plan_->at(step), team_.rank())) == 0)
+    return tiles;
+  for (std::size_t i = 0; i < slots.size(); ++i) tiles.push_back(tile_of(i, step, slots[i]));
+  return tiles;
+}
+
 void Operation::run_steps(Mishap& mishap) {
   const std::size_t result = exchanges_.size() - 1;
-  const Index steps = plan_->steps();
-  const auto changes_at = [&](std::size_t index, Index step) {
-    if (step == 0 || step == steps) return true;
-    const auto [down, across] = teamwork_.operands[index].dimensions;
-    const plan::Triple<Index> before = plan_->at(step - 1);
-    const plan::Triple<Index> now = plan_->at(step);
-    return std::tie(before[down], before[across]) != std::tie(now[down], now[across]);
-  };
   Carrier* const carrier = takes_nccl() ? team_.nccl->get() : own_carrier_.get();
   // MPI moves nothing unless it is called, so a GPU is fed by another thread. A CPU has better use for its cores.
-  const bool beside = steps > 1 && moves_anything() && !context_.device().is_cpu();
+  const bool beside = plan_->steps() > 1 && moves_anything() && !context_.device().is_cpu();
+  const std::launch policy = beside ? std::launch::async : std::launch::deferred;
+  const Scalar first_beta = exchanges_[result] ? 0 : task_.beta;
 
-  Scalar next_beta;
+  Scalar beta;
   std::vector<Index> slots(exchanges_.size(), -1);
-  for (Index step = -1; step <= steps; ++step) {
-    std::vector<Matrix> tiles;
-    const Index finished_slot = slots[result];
-    if (step >= 0 && step < steps && changes_at(result, step)) {
+  // The first turn only fetches, and the last only delivers.
+  for (Index step = -1; step <= plan_->steps(); ++step) {
+    if (step >= 0 && changes_at(result, step)) {
       ++slots[result];
-      next_beta = exchanges_[result] ? 0 : task_.beta;
+      beta = first_beta;
     }
-    if (step >= 0 && step < steps && std::ranges::min(plan_->size_at(plan_->at(step), team_.rank())) > 0) {
-      for (std::size_t i = 0; i <= result; ++i) tiles.push_back(tile_of(i, step, slots[i]));
-    }
-
-    std::vector<Message> messages;
-    std::vector<Exchange*> travelling;
-    for (std::size_t i = 0; i < result; ++i) {
-      if (!exchanges_[i] || step + 1 >= steps || !changes_at(i, step + 1)) continue;
-      travelling.emplace_back(exchanges_[i].get())->begin(plan_->at(step + 1), ++slots[i], messages, mishap);
-    }
-    if (exchanges_[result] && step > 0 && changes_at(result, step)) {
-      travelling.emplace_back(exchanges_[result].get())->begin(plan_->at(step - 1), finished_slot, messages, mishap);
-    }
+    const std::vector<Matrix> tiles = tiles_at(step, slots);
+    const Travel travel = begin_travel(step, slots, mishap);
 
     std::future<void> work;
     if (!tiles.empty()) {
-      const Scalar beta = std::exchange(next_beta, 1);
-      mishap.attempt([&] {
-        work = std::async(beside ? std::launch::async : std::launch::deferred,
-                          [&, beta] { task_.work(tiles, beta, reserved_); });
-      });
+      mishap.attempt(
+          [&] { work = std::async(policy, task_.work, std::span(tiles), std::exchange(beta, 1), reserved_); });
     }
     const auto await_work = [&] {
       if (work.valid()) mishap.attempt([&] { work.get(); });
     };
-    if (!messages.empty()) carrier->start(messages, mishap);
+    if (!travel.messages.empty()) carrier->start(travel.messages, mishap);
     if (!beside) await_work();
-    if (!messages.empty()) carrier->finish(mishap);
-    for (Exchange* exchange : travelling) exchange->end(mishap);
+    if (!travel.messages.empty()) carrier->finish(mishap);
+    for (Exchange* exchange : travel.exchanges) exchange->end(mishap);
     await_work();
   }
 }

@@ -91,7 +91,7 @@ void Team::agree(const std::exception_ptr& failure, std::span<Index> values) con
   if (first == ranks_) return;
 
   struct {
-    Status status;
+    Status status = Status::device_failure;
     std::array<char, 2000> message;
   } news{};
   if (first == rank_) {

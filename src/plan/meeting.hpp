@@ -34,7 +34,8 @@ class Cursor {
 
   void advance(Index count) {
     locals_[kind_] += count;
-    if ((left_ -= count) > 0) return;
+    left_ -= count;
+    if (left_ > 0) return;
     left_ = axis_.block;
     if (++kind_ == std::ssize(locals_)) kind_ = 0;
   }
