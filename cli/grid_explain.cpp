@@ -17,9 +17,8 @@ namespace {
 
 GridExplanation::Row model(const GridExplanation& whole, const Blocks& blocks) {
   const int ranks = whole.grid.ranks();
-  // As in a real call, half of the budget is left for the local products.
   const plan::Teamwork work{spreads_of(whole.product, whole.grid, blocks), ranks, !whole.device.is_cpu(),
-                            whole.budget / 2};
+                            plan::budget_for_buffers(whole.budget)};
   const plan::Distribution plan = plan::distribute(work);
   // The first rank has the first block of each axis, so none has more.
   return {blocks,

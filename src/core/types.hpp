@@ -13,6 +13,11 @@ constexpr bool is_complex(Type type) { return type == Type::c64 || type == Type:
 
 constexpr bool is_blas_type(Type type) { return type == Type::f32 || type == Type::f64 || is_complex(type); }
 
+/// Whether `x` starts at a multiple of the size of one real number.
+inline bool has_aligned_numbers(const Matrix& x) {
+  return reinterpret_cast<std::uintptr_t>(x.data) % (size_of(x.type) / (is_complex(x.type) ? 2 : 1)) == 0;
+}
+
 /// As NumPy names it.
 constexpr const char* name_of(Type type) {
   switch (type) {

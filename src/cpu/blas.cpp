@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <string_view>
 
@@ -62,9 +61,7 @@ Letter operation_on(const Matrix& x) {
 }  // namespace
 
 bool blas_accepts(const Matrix& x) {
-  const auto alignment = static_cast<std::uintptr_t>(size_of(x.type) / (is_complex(x.type) ? 2 : 1));
-  return is_blas_type(x.type) && (x.row_major || !x.conjugated) &&
-         reinterpret_cast<std::uintptr_t>(x.data) % alignment == 0 &&
+  return is_blas_type(x.type) && (x.row_major || !x.conjugated) && has_aligned_numbers(x) &&
          std::max({x.rows, x.cols, x.ld}) <= std::numeric_limits<int>::max();
 }
 

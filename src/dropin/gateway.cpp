@@ -20,7 +20,6 @@
 namespace anygemm::dropin {
 namespace {
 
-constexpr int kMostGpus = 256;
 constexpr const char* kNobodyElse = "no other library can run this call, and it failed: ";
 
 void print(const char* message) { static_cast<void>(std::fprintf(stderr, "anygemm: %s\n", message)); }
@@ -116,6 +115,7 @@ Context make_context(const Venue& venue) {
 }
 
 const Context& context_for(const Venue& venue) {
+  constexpr std::size_t kMostGpus = 256;
   static constinit std::array<Once<Context>, kMostGpus> by_device;
   static constinit std::array<Once<Context>, ANYGEMM_OFFLOAD_NEVER + 1> by_offload;
   return (venue.device ? by_device.at(*venue.device) : by_offload.at(venue.offload)).get([&] {
@@ -232,10 +232,10 @@ std::optional<anygemm_device_info> start_gpu() noexcept {
 std::optional<anygemm_device_info> describe_gpu(int index) noexcept {
   if (closed_because != nullptr) return {};
   const Visit visit;
-  std::vector<anygemm_device_info> all(kMostGpus);
+  std::vector<anygemm_device_info> first(index + 1);
   std::int32_t count = 0;
-  if (engine().error.empty()) engine().list_devices(all.data(), kMostGpus, &count);
-  if (index < count - 1) return all[index];
+  if (engine().error.empty()) engine().list_devices(first.data(), index + 1, &count);
+  if (index < count - 1) return first.back();
   const Context& context = context_for({.device = index});
   complain_once(context.status, context.error.c_str());
   return {};

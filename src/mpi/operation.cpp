@@ -133,7 +133,7 @@ Operation::Facts Operation::survey() {
     engine::redirect_to_copy(x, name_of(task_, i));
     const Location place = engine::locate(x);
     const bool on_gpu = place.memory == Memory::device;
-    if (on_gpu && reinterpret_cast<std::uintptr_t>(x.data) % (size_of(x.type) / (is_complex(x.type) ? 2 : 1)) != 0) {
+    if (on_gpu && !has_aligned_numbers(x)) {
       reject("{} lies on a GPU, and is not aligned to its numbers", name_of(task_, i));
     }
     sites_.push_back(on_gpu ? &engine::gpu_station(place.device) : &host);
@@ -142,7 +142,7 @@ Operation::Facts Operation::survey() {
   const auto known = std::ranges::find_if(sites_, std::identity{});
   std::ranges::replace(sites_, nullptr, known == sites_.end() ? &home : +*known);
 
-  // Half is left for the local products. The ranks of a node share its host memory.
+  // The ranks of a node share its host memory.
   const bool has_gpu = &home != &host;
   Index budget = engine.budget(host) / (engine.settings().memory ? 1 : engine.settings().ranks_on_node);
   for (engine::Station* site : std::set(sites_.begin(), sites_.end())) {
@@ -151,7 +151,7 @@ Operation::Facts Operation::survey() {
   const bool all_at_home = has_gpu && std::ranges::count(sites_, &home) == std::ssize(sites_) &&
                            (team_.nccl_device == nullptr || team_.nccl_device == &home.device());
   const Index digest = digest_of(task_);
-  return {budget / 2, has_gpu ? 0 : 1, all_at_home ? 1 : 0, digest, ~digest};
+  return {plan::budget_for_buffers(budget), has_gpu ? 0 : 1, all_at_home ? 1 : 0, digest, ~digest};
 }
 
 void Operation::start_nccl() {

@@ -32,6 +32,9 @@ struct Spread {
 /// For a matrix that enters with these axes, and is stored as its transpose if `transposed`.
 Spread spread_of(Type type, const Axis& rows, const Axis& cols, Dimension down, Dimension across, bool transposed);
 
+/// The rest is left for the local products.
+constexpr Index budget_for_buffers(Index whole_budget) { return whole_budget / 2; }
+
 struct Teamwork {
   std::vector<Spread> operands;  ///< A, for a product B, and C. No axis is empty.
   int ranks = 1;
