@@ -4,6 +4,7 @@
 
 #include "core/storage.hpp"
 #include "entries.hpp"
+#include "plan/problem.hpp"
 
 namespace anygemm::cli {
 
@@ -23,11 +24,11 @@ Workload::Workload(Device& device, const BenchCase& product, const Inputs& input
   reset_c();
 
   vendor_product_ = make_product(product.alpha, a_.on_device, b_.on_device, product.beta, c_.on_device);
-  // A GPU's int8 GEMM takes only one layout. The vendor is given it ready-made, outside the timing.
-  if (product.type == Type::i8 && !device.info().is_cpu()) {
-    vendor_product_.a = aligned_copy(vendor_product_.a.t()).t();
-    vendor_product_.b = aligned_copy(vendor_product_.b);
-  }
+  // A GPU's int8 GEMM takes only one layout. The vendor's caller must repack just the operands that anygemm must.
+  const Location here{Memory::device, 0};
+  const plan::Problem problem = plan::classify(vendor_product_, {here, here, here}, {device.info().is_cpu(), 0});
+  if (problem.a.packed) vendor_product_.a = plan_repacking(vendor_product_.a.t()).t();
+  if (problem.b.packed) vendor_product_.b = plan_repacking(vendor_product_.b);
 }
 
 void Workload::with_stream(const std::function<void(std::optional<void*>)>& call) const {
@@ -38,6 +39,7 @@ void Workload::start_vendor_gemm() {
   start_copy(a_.given, a_.on_device);
   start_copy(b_.given, b_.on_device);
   if (product_.beta != 0.0) start_copy(c_.given, c_.on_device);
+  for (const auto& [from, to] : repackings_) queue_->add(1, from, 0, to);
   queue_->gemm(vendor_product_);
   start_copy(c_.on_device, c_.given);
   if (!queues_) finish();
@@ -83,13 +85,13 @@ void Workload::fill(const Mirrored& x, std::span<const std::byte> pattern) {
   finish();
 }
 
-/// Column-major, with rows of zeros below up to a multiple of the alignment.
-Matrix Workload::aligned_copy(const Matrix& x) {
+/// Returns where `x` will be: column-major, with rows of zeros below up to a multiple of the alignment.
+Matrix Workload::plan_repacking(const Matrix& x) {
   Matrix copy = dense_like({.type = x.type, .rows = round_up(x.rows, kInt8Alignment), .cols = x.cols}, nullptr);
   copy.data = allocate(Memory::device, copy);
   queue_->add(0, {}, 0, copy);
-  queue_->add(1, x, 0, copy.block(0, 0, x.rows, x.cols));
   finish();
+  repackings_.push_back({x, copy.block(0, 0, x.rows, x.cols)});
   return copy;
 }
 

@@ -30,7 +30,7 @@ class Workload {
   [[nodiscard]] const Matrix& b() const { return b_.given; }
   [[nodiscard]] const Matrix& c() const { return c_.given; }
 
-  /// For host operands, with the copies to and from buffers that exist already.
+  /// With the copies of host operands and any repacking, through buffers that exist already.
   void start_vendor_gemm();
   /// One whose calls work on these operands.
   [[nodiscard]] Contender contender(std::function<void()> start_call);
@@ -47,12 +47,17 @@ class Workload {
     Matrix on_device;
   };
 
+  struct Repacking {
+    Matrix from;
+    Matrix to;
+  };
+
   void finish() { queue_->finish(); }
   void* allocate(Memory memory, const Matrix& x);
   Mirrored make_operand(Memory memory, Matrix x);
   void start_copy(const Matrix& from, const Matrix& to);
   void fill(const Mirrored& x, std::span<const std::byte> pattern);
-  Matrix aligned_copy(const Matrix& x);
+  Matrix plan_repacking(const Matrix& x);
 
   Device* device_;
   BenchCase product_;
@@ -63,6 +68,7 @@ class Workload {
   Mirrored a_;
   Mirrored b_;
   Mirrored c_;
+  std::vector<Repacking> repackings_;
   Product vendor_product_;
 };
 

@@ -20,6 +20,11 @@ def test_every_type_and_transposition(request, machine):
         assert error == 0 if row["type"] == "int8" else 0.01 < error < 2
 
 
+def test_the_vendor_gets_int8_with_none_one_or_both_operands_repacked(simulated):
+    rows = simulated.json(*BENCH, "13x11x64", "--type", "i8", "--trans", "TN,NN,TT,NT")["results"]
+    assert [row["vendor"]["rms_error"] for row in rows] == [0] * 4
+
+
 @pytest.mark.parametrize("memory", ["pageable", "pinned"])
 def test_host_operands(simulated, memory):
     flags = ("--operands", memory, "--offload", "always", "--type", "z,i8", "--trans", "NN,CT")
