@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -119,6 +120,10 @@ class Device {
 
   /// Free memory, counting cached workspace as free.
   virtual Index available_bytes() = 0;
+
+  /// A little of its own memory that the device holds from the start, as the vendor's BLAS does. Short calls work
+  /// there, since asking for workspace would take much of their time.
+  virtual std::span<char> pocket() { return {}; }
 
   /// Memory that outlives a call. The CPU gives ordinary memory for every kind.
   virtual Allocation allocate(Memory memory, Index bytes) = 0;

@@ -20,7 +20,11 @@ void Dispatch::add(Station& station, std::unique_ptr<Queue> queue, const plan::S
   }
   // A few MiB of partial sums are no reason to hold a short call behind other threads and streams.
   const bool exclusive = plan.route != Route::skinny || plan.problem.stages();
-  part.turn = std::make_unique<Turn>(station, *part.queue, exclusive);
+  part.turn = std::make_unique<Turn>(station, *part.queue, plan.workspace.bytes, exclusive);
+  if (part.turn->has_pocket()) {
+    part.workspace = part.turn->acquire(plan.workspace.bytes);
+    return;
+  }
   // Others may take the free memory first, so a refusal halves the claim.
   for (plan::Policy now = policy(); plan.workspace.bytes > 0; now.budget = plan.workspace.bytes / 2) {
     if (plan.workspace.bytes > now.budget) plan = plan::make_plan(plan.problem, share.rates, now);

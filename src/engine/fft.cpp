@@ -171,7 +171,7 @@ void FftRunner::claim(Share& share, const plan::FftProblem& problem) {
   share.recipe = &recipe_for(share.station, problem, capturing);
   if (share.recipe->workspace_bytes() == 0) return;
   if (capturing) reject("this call needs workspace, which graph capture forbids");
-  share.turn = std::make_unique<Turn>(share.station, *share.queue);
+  share.turn = std::make_unique<Turn>(share.station, *share.queue, share.recipe->workspace_bytes());
   // Others may have taken the free memory since the recipe was made, so a refusal halves the claim.
   while (const Index bytes = share.recipe->workspace_bytes()) {
     share.workspace = share.turn->acquire(bytes);

@@ -9,6 +9,12 @@ namespace {
 
 thread_local int nesting = 0;
 
+void* stream_of(Queue& queue) {
+  void* handle = nullptr;
+  queue.lend_stream([&](void* stream) { handle = stream; });
+  return handle;
+}
+
 }  // namespace
 
 Station::Station(std::unique_ptr<Device> device, bool uses_own_memory)
@@ -57,10 +63,25 @@ void drain(Queue& queue) noexcept {
 Nested::Nested() { ++nesting; }
 Nested::~Nested() { --nesting; }
 
-Turn::Turn(Station& station, Queue& queue, bool exclusive) : station_(station), queue_(queue) {
-  if (!exclusive || station.worker_.is_cpu || nesting > 0) return;
+Turn::Turn(Station& station, Queue& queue, std::optional<Index> expected, bool exclusive)
+    : station_(station), queue_(queue) {
+  if ((expected && take_pocket(*expected)) || !exclusive || station.worker_.is_cpu || nesting > 0) return;
   lock_ = std::unique_lock(station.workspace_mutex_);
   if (station.workspace_released_) queue.wait(*station.workspace_released_);
+}
+
+bool Turn::take_pocket(Index bytes) {
+  if (bytes > std::ssize(station_.device_->pocket())) return false;
+  if (station_.pocket_taken_.test_and_set(std::memory_order_acquire)) return false;
+  pocket_.reset(&station_.pocket_taken_);
+  const Event* released = station_.pocket_released_.get();
+  if (released == nullptr) return true;
+  if (station_.pocket_stream_ == stream_of(queue_)) {
+    queue_.wait(*released);  // An equal handle may name a new stream by now.
+  } else if (!released->reached()) {
+    pocket_.reset();  // That stream may be held up for long.
+  }
+  return has_pocket();
 }
 
 Turn::~Turn() {
@@ -70,18 +91,20 @@ Turn::~Turn() {
 }
 
 char* Turn::acquire(Index bytes) {
+  if (has_pocket()) return station_.device_->pocket().data();
   workspace_ = queue_.acquire(bytes);
   return static_cast<char*>(workspace_);
 }
 
 void Turn::end(bool wait) {
-  // A release behind running work is a step of its own on the device, which would lengthen the wait by microseconds.
-  if (wait) queue_.finish();
-  const bool held = workspace_ != nullptr;
-  release();
   // Until a wait has seen the release, the driver need not give the memory to another stream or to the application.
-  if (wait && held) queue_.finish();
+  release();
+  if (wait) queue_.finish();
   if (lock_) station_.workspace_released_ = wait ? nullptr : queue_.record();
+  if (has_pocket()) {
+    station_.pocket_released_ = wait ? nullptr : queue_.record();
+    if (!wait) station_.pocket_stream_ = stream_of(queue_);
+  }
   ended_ = true;
 }
 

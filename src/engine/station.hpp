@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "anygemm/export.h"
@@ -34,6 +36,9 @@ class Station {
   plan::Worker worker_;
   std::mutex workspace_mutex_;
   std::unique_ptr<Event> workspace_released_;
+  std::atomic_flag pocket_taken_;
+  std::unique_ptr<Event> pocket_released_;  ///< Null after a call that waited.
+  void* pocket_stream_ = nullptr;           ///< Of that event.
   std::mutex side_queues_mutex_;
   std::vector<std::unique_ptr<Queue>> side_queues_;
 };
@@ -59,11 +64,15 @@ class Nested {
 /// A call takes the turns of several stations in the order of their addresses.
 class Turn {
  public:
+  /// If the `expected` bytes fit the device's pocket and no other call is using it, the turn is for the pocket alone.
   /// One that is not `exclusive` waits for no other, and its workspace comes on top of theirs.
-  Turn(Station& station, Queue& queue, bool exclusive = true);
+  Turn(Station& station, Queue& queue, std::optional<Index> expected = {}, bool exclusive = true);
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn();
+
+  /// Then `acquire` cannot fail, and takes none of the free memory.
+  [[nodiscard]] bool has_pocket() const { return pocket_ != nullptr; }
 
   /// Null if there is no room.
   char* acquire(Index bytes);
@@ -72,11 +81,17 @@ class Turn {
   void end(bool wait);
 
  private:
+  struct Clear {
+    void operator()(std::atomic_flag* flag) const { flag->clear(std::memory_order_release); }
+  };
+
+  bool take_pocket(Index bytes);
   void release() noexcept;
 
   Station& station_;
   Queue& queue_;
   std::unique_lock<std::mutex> lock_;
+  std::unique_ptr<std::atomic_flag, Clear> pocket_;
   void* workspace_ = nullptr;
   bool ended_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -12,6 +13,9 @@
 
 namespace anygemm::gpu {
 namespace {
+
+constexpr Index kPocketsOfACard = 4096;
+constexpr Index kMostPocketBytes = Index{32} << 20;  ///< As much as a handle of cuBLAS has on Hopper.
 
 Result allocate_kind(Memory memory, Index bytes, void*& data) {
   switch (memory) {
@@ -36,6 +40,10 @@ GpuDevice::GpuDevice(DeviceInfo info) : info_(std::move(info)), context_(open_co
   pool_ = make_workspace_pool(info_.index);
   // Start the BLAS now, before the application can fill the card.
   blas_.give_back(blas_.take(stream_after_default(), false), false);
+  const Index bytes = std::min(info_.memory_bytes / kPocketsOfACard, kMostPocketBytes);
+  if (4 * bytes > available_bytes()) return;
+  pocket_ = allocate(Memory::device, bytes);
+  pocket_bytes_ = bytes;
 }
 
 void GpuDevice::check_not_reset() const {

@@ -16,6 +16,7 @@ class GpuDevice final : public Device {
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   Index available_bytes() override;
+  std::span<char> pocket() override { return {static_cast<char*>(pocket_.get()), pocket_bytes_}; }
   Allocation allocate(Memory memory, Index bytes) override;
   std::unique_ptr<Queue> open_queue(std::optional<void*> stream) override;
   std::unique_ptr<Queue> open_side_queue() override;
@@ -39,6 +40,8 @@ class GpuDevice final : public Device {
   std::function<bool()> was_reset_;
   std::unique_ptr<WorkspacePool> pool_;
   BlasPool blas_;
+  std::size_t pocket_bytes_ = 0;
+  Allocation pocket_;
   std::mutex events_mutex_;
   std::vector<EventHandle> spare_events_;
 };

@@ -188,6 +188,58 @@ TEST(SimulatorBudget, IsSharedByThreadsAndStreams) {
   EXPECT_LE(simulator().usage(home()).peak_bytes, kBudget);
 }
 
+class SimulatorPocket : public testing::Test {
+ protected:
+  SimulatorPocket() { simulator().set_pocket(home(), {reinterpret_cast<char*>(pocket_.data()), kBytes}); }
+  ~SimulatorPocket() override { simulator().reset(0); }
+
+  static constexpr Index kBytes = 32 * kKiB;
+  const Buffer pocket_{Memory::device, kBytes};
+  const Context context_ = context_with({.route = Route::vendor});
+};
+
+TEST_F(SimulatorPocket, ServesOnlyTheCallsThatFit) {
+  const Case small = in_memory(Memory::managed, kResident);
+  simulator().set_free_bytes(home(), 0);
+  EXPECT_GT(expect_exact(context_, small, Route::vendor).workspace_bytes, 0);
+  simulator().set_free_bytes(home(), kMiB);
+  Case large = small;
+  large.size.k = 200;
+  EXPECT_GT(expect_exact(context_, large, Route::vendor).workspace_bytes, kBytes);
+  EXPECT_EQ(simulator().count(Operation::acquire), 1);
+}
+
+TEST_F(SimulatorPocket, ServesOneStreamsCallsInARowAndThenAnothers) {
+  const ExactProduct exact(kPacked);
+  const std::array<PlacedProduct, 3> placed{PlacedProduct(exact), PlacedProduct(exact), PlacedProduct(exact)};
+  void* stream = simulator().create_stream(home());
+  const auto queue = home_device().open_queue(stream);
+  placed[0].run(context_, {.stream = stream});
+  placed[1].run(context_, {.stream = stream});
+  EXPECT_EQ(simulator().count(Operation::acquire), 0);
+  queue->finish();
+  placed[2].run(context_, {.stream = simulator().create_stream(home())});
+  EXPECT_EQ(simulator().count(Operation::acquire), 0);
+  simulator().drain();
+  for (const PlacedProduct& product : placed) EXPECT_TRUE(product.is_right());
+}
+
+TEST_F(SimulatorPocket, IsNeverSharedByThreadsOrStreams) {
+  on_threads(6, [&](Index t) {
+    Case spec = kPacked;
+    spec.seed += t;
+    const ExactProduct exact(spec);
+    void* stream = simulator().create_stream(home());
+    for (int call = 0; call < 10; ++call) {
+      const PlacedProduct placed(exact);
+      placed.run(context_, {.stream = stream});
+      if (t % 2 == 0) expect_exact(context_, in_memory(Memory::pageable, spec), Route::vendor);
+      home_device().open_queue(stream)->finish();
+      EXPECT_TRUE(placed.is_right());
+    }
+  });
+}
+
 /// The operands arrive by earlier work on `stream`, and later work on it takes the result away.
 void check_ordering(void* stream, const CallOptions& call) {
   for (const Case& spec : {kResident, kPacked, in_memory(Memory::pinned, kResident)}) {

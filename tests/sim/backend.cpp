@@ -35,6 +35,8 @@ class SimDevice final : public Device {
 
   Index available_bytes() override { return Machine::instance().available_bytes(info_.index); }
 
+  std::span<char> pocket() override { return Machine::instance().pocket(info_.index); }
+
   Allocation allocate(Memory memory, Index bytes) override {
     if (memory != Memory::pageable) return Machine::instance().allocate({memory, info_.index}, bytes);
     return {::operator new(bytes), [](void* block) { ::operator delete(block); }};

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,8 @@ class Control {
   virtual void sabotage(Operation operation, Index nth) = 0;
 
   virtual void set_free_bytes(int device, Index bytes) = 0;
+  /// Makes the test's own device memory the device's pocket until `reset`. Without one, all workspace is checked.
+  virtual void set_pocket(int device, std::span<char> pocket) = 0;
   virtual Usage usage(int device) = 0;
   /// The breaches of the Device interface since this was last called. Each was also thrown as an `Error`.
   virtual std::vector<std::string> take_violations() = 0;

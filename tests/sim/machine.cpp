@@ -178,6 +178,7 @@ void Machine::reset(std::uint64_t seed) {
   for (const DeviceInfo& info : simulated_devices()) {
     Card& card = cards_[info.index];
     card.capacity = info.memory_bytes;
+    card.pocket = {};
     card.workspace.peak_bytes = card.workspace.live_bytes;
   }
 }
@@ -200,6 +201,16 @@ void Machine::sabotage(Operation operation, Index nth) {
 void Machine::set_free_bytes(int device, Index bytes) {
   const std::scoped_lock lock(mutex_);
   cards_.at(device).capacity = cards_.at(device).taken + bytes;
+}
+
+void Machine::set_pocket(int device, std::span<char> pocket) {
+  const std::scoped_lock lock(mutex_);
+  cards_.at(device).pocket = pocket;
+}
+
+std::span<char> Machine::pocket(int device) {
+  const std::scoped_lock lock(mutex_);
+  return cards_.at(device).pocket;
 }
 
 Usage Machine::usage(int device) {

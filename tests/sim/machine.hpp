@@ -27,6 +27,7 @@ class Machine final : public Control {
 
   Location locate(const void* address, Index bytes);
   Index available_bytes(int device);
+  std::span<char> pocket(int device);
   Allocation allocate(Location location, Index bytes);
   /// As `Device::open_queue`.
   StreamPtr open_stream(int device, std::optional<void*> handle);
@@ -54,6 +55,7 @@ class Machine final : public Control {
   Index count(Operation operation) override;
   void sabotage(Operation operation, Index nth) override;
   void set_free_bytes(int device, Index bytes) override;
+  void set_pocket(int device, std::span<char> pocket) override;
   Usage usage(int device) override;
   std::vector<std::string> take_violations() override;
   void* create_stream(int device) override;
@@ -67,6 +69,7 @@ class Machine final : public Control {
     Index taken = 0;  ///< In the host's order, as a stream-ordered pool counts it.
     Usage workspace;
     StreamPtr default_stream;
+    std::span<char> pocket = {};
   };
   struct Counter {
     Index count = 0;
