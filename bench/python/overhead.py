@@ -65,9 +65,11 @@ def small_calls(name: str, library: Library, cpp: ctypes.CDLL, seconds: float) -
     x, y = (library.upload(np.ones(SMALL, complex)) for _ in range(2))
     multiply, transform = in_cpp(cpp.multiply, library, SMALL, a, b, c), in_cpp(cpp.transform, library, SMALL, x, y)
     peers = dict.fromkeys(["matmul(a, b, c)", "gemm(1.0, a, b, 0.0, c)", "matmul(a, b)"], multiply)
-    for call, peer in (peers | {"fft(x, out=y)": transform}).items():
-        loops = [peer, in_python(call, a=a, b=b, c=c, x=x, y=y)]
-        theirs, ours = (1e6 * each for each in race(loops, 200, library, seconds / 8))
+    peers["fft(x, out=y)"] = transform
+    # In one race, so that a spell of load on the host falls on all calls alike.
+    loops = [loop for call, peer in peers.items() for loop in (peer, in_python(call, a=a, b=b, c=c, x=x, y=y))]
+    times = [1e6 * each for each in race(loops, 200, library, seconds)]
+    for call, theirs, ours in zip(peers, times[::2], times[1::2], strict=True):
         print(f"{name:11}{call:25}n = {SMALL:<6} C++ {theirs:6.2f} us, Python {ours:6.2f} us: {ours - theirs:+.2f} us")
 
 
@@ -85,7 +87,7 @@ def main() -> None:
     parser.add_argument("libraries", nargs="+", choices=["numpy", "cupy", "torch:cpu", "torch:cuda"])
     parser.add_argument("--loop", type=Path, default=Path(__file__).parents[2] / "build/lib/libbench_python_loop.so")
     parser.add_argument("--n", type=int, default=4096, help="the size of the large product")
-    parser.add_argument("--seconds", type=float, default=1, help="for the large product")
+    parser.add_argument("--seconds", type=float, default=1, help="for each race")
     arguments = parser.parse_args()
 
     cpp = ctypes.CDLL(str(arguments.loop.resolve()))

@@ -65,6 +65,9 @@ class CuPy(Kind):
             self.cupy.cuda.get_current_stream().synchronize()
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        # Entering and leaving a device takes several more calls of the runtime.
+        if like.device.id == self.cupy.cuda.runtime.getDevice():
+            return self.cupy.empty(shape, dtype)
         with like.device:
             return self.cupy.empty(shape, dtype)
 
@@ -92,7 +95,8 @@ class Torch(Kind):
         self.torch.cuda.current_stream(gpu).synchronize()
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
-        return like.new_empty(shape, dtype=getattr(self.torch, dtype))
+        # As a keyword, since PyTorch would first try the tuple as one integer.
+        return like.new_empty(size=shape, dtype=getattr(self.torch, dtype))
 
 
 # By the package and name of the arrays' class. A library's subclasses share one instance.
