@@ -17,6 +17,7 @@ namespace {
 
 using nb::literals::operator""_a;
 using Text = std::optional<std::string>;
+using Norm = std::optional<std::string_view>;
 
 void bind_errors(nb::module_& module) {
   PyObject* failure = PyErr_NewExceptionWithDoc(
@@ -90,19 +91,20 @@ void bind_products(nb::module_& module) {
 
 void bind_transforms(nb::module_& module) {
   const auto bind = [&](const char* name, bool forward, bool real, const char* doc) {
-    const auto call = [=](nb::handle x, nb::handle axes, std::string_view norm, nb::handle out, Venue* venue) {
-      return transform({forward, real, axes, norm}, x, out, venue);
+    const auto call = [=](nb::handle x, nb::handle axes, Norm norm, nb::handle out, Venue* venue) {
+      return transform({forward, real, axes, norm.value_or("backward")}, x, out, venue);
     };
-    module.def(name, call, "x"_a, nb::kw_only(), "axes"_a = -1, "norm"_a = "backward", "out"_a = nb::none(),
+    module.def(name, call, "x"_a, nb::kw_only(), "axes"_a = -1, "norm"_a = nb::none(), "out"_a = nb::none(),
                "context"_a = nb::none(), doc);
   };
   bind("fft", true, false, "The Fourier transform along one to three axes, as numpy.fft.fftn.");
   bind("ifft", false, false, "The inverse of fft.");
   bind("rfft", true, true, "The transform of a real signal, halved along the last of the axes, as numpy.fft.rfftn.");
-  const auto irfft = [](nb::handle x, std::optional<Index> length, nb::handle axes, std::string_view norm,
-                        nb::handle out,
-                        Venue* venue) { return transform({false, true, axes, norm, length}, x, out, venue); };
-  module.def("irfft", irfft, "x"_a, "n"_a = nb::none(), nb::kw_only(), "axes"_a = -1, "norm"_a = "backward",
+  const auto irfft = [](nb::handle x, std::optional<Index> length, nb::handle axes, Norm norm, nb::handle out,
+                        Venue* venue) {
+    return transform({false, true, axes, norm.value_or("backward"), length}, x, out, venue);
+  };
+  module.def("irfft", irfft, "x"_a, "n"_a = nb::none(), nb::kw_only(), "axes"_a = -1, "norm"_a = nb::none(),
              "out"_a = nb::none(), "context"_a = nb::none(),
              "The inverse of rfft. n is the signal's length along the last of the axes; by default it is even.");
 }

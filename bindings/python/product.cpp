@@ -55,8 +55,7 @@ Type common_type(const Array& a, const Array& b) {
     raise_type_error("a is {} but b is {}; convert one of them", name_of(a.type()), name_of(b.type()));
   // Two different ones of the four: only float32 with complex64 is all single, only float32 with float64 all real.
   if (!is_complex(a.type()) && !is_complex(b.type())) return Type::f64;
-  const auto is_single = [](const Array& x) { return x.type() == Type::f32 || x.type() == Type::c64; };
-  return is_single(a) && is_single(b) ? Type::c64 : Type::c128;
+  return is_single(a.type()) && is_single(b.type()) ? Type::c64 : Type::c128;
 }
 
 /// The product of two arrays, before it has a place for its result.
@@ -111,11 +110,12 @@ class Multiplication {
 
   /// The first matrix of an input, which is replaced by a copy if need be.
   Matrix make_usable(Array& x, Sides sides, bool conjugate) const {
-    if (const auto first = first_matrix(x, sides); first && x.type() == type_)
-      return conjugate ? first->conj() : *first;
-    x = repacked(x, type_);
-    const Matrix first = *first_matrix(x, sides);
-    return conjugate ? first.conj() : first;
+    std::optional<Matrix> first = first_matrix(x, sides);
+    if (!first || x.type() != type_) {
+      x = repacked(x, type_);
+      first = first_matrix(x, sides);
+    }
+    return conjugate ? first->conj() : *first;
   }
 
   Report run(const std::array<Matrix, 3>& firsts, const Array& c, const Factors& factors, Venue* venue) const {

@@ -115,7 +115,7 @@ nb::object transform(const Transform& request, nb::handle x, nb::handle out, Ven
     raise_type_error("x is {}, but must be float32, float64, complex64 or complex128", name_of(input.type()));
   if (request.real && request.forward && is_complex(input.type()))
     raise_type_error("x is {}, but rfft takes a real signal", name_of(input.type()));
-  const bool single = input.type() == Type::f32 || input.type() == Type::c64;
+  const bool single = is_single(input.type());
   const Type spectrum = single ? Type::c64 : Type::c128;
   const Type signal = request.real ? (single ? Type::f32 : Type::f64) : spectrum;
   const auto [from, to] = request.forward ? std::pair{signal, spectrum} : std::pair{spectrum, signal};

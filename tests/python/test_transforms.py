@@ -19,7 +19,7 @@ def test_axes_are_numpys(library, whole, axes):
     assert_close(library.download(half), np.fft.rfftn(x, axes=axes))
 
 
-@pytest.mark.parametrize("norm", ["backward", "ortho", "forward"])
+@pytest.mark.parametrize("norm", [None, "backward", "ortho", "forward"])
 @pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft"])
 def test_norms_in_single_precision(whole, name, norm):
     x = whole((2, 6), "float32")

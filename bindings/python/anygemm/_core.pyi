@@ -7,7 +7,7 @@ class _Array(Protocol):
 _A = TypeVar("_A", bound=_Array)
 _Arrays: TypeAlias = _Array | Sequence[_Array] | None
 _Axes: TypeAlias = int | Sequence[int]
-_Norm: TypeAlias = Literal["backward", "ortho", "forward"]
+_Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
 __version__: str
 
@@ -57,7 +57,7 @@ class Context:
         *,
         memory: int | str | None = None,
         route: Literal["auto", "vendor", "residue", "skinny"] | None = None,
-        int8: Literal["auto", "vendor"] | None = None,
+        int8: Literal["auto", "vendor", "strassen0", "strassen1", "strassen2"] | None = None,
         offload: Literal["auto", "always", "never"] | None = None,
         verify: bool | None = None,
     ) -> None: ...
@@ -99,20 +99,20 @@ def gemm(
     context: Context | None = None,
 ) -> Report: ...
 def fft(
-    x: _A, *, axes: _Axes = -1, norm: _Norm = "backward", out: _A | None = None, context: Context | None = None
+    x: _A, *, axes: _Axes = -1, norm: _Norm = None, out: _A | None = None, context: Context | None = None
 ) -> _A: ...
 def ifft(
-    x: _A, *, axes: _Axes = -1, norm: _Norm = "backward", out: _A | None = None, context: Context | None = None
+    x: _A, *, axes: _Axes = -1, norm: _Norm = None, out: _A | None = None, context: Context | None = None
 ) -> _A: ...
 def rfft(
-    x: _A, *, axes: _Axes = -1, norm: _Norm = "backward", out: _A | None = None, context: Context | None = None
+    x: _A, *, axes: _Axes = -1, norm: _Norm = None, out: _A | None = None, context: Context | None = None
 ) -> _A: ...
 def irfft(
     x: _A,
     n: int | None = None,
     *,
     axes: _Axes = -1,
-    norm: _Norm = "backward",
+    norm: _Norm = None,
     out: _A | None = None,
     context: Context | None = None,
 ) -> _A: ...
