@@ -53,18 +53,16 @@ CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<Value>
   return app.add_option_function<std::vector<std::string>>(name, read, help)->delimiter(',');
 }
 
-/// `Target` is `Number`, or an optional one.
+/// `Target` is `Number`, or an optional one. The parser's own conversion would take 010 for octal.
 template <class Target, class Number = Target>
 CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, int least, int most,
                         const std::string& help) {
-  const auto check = [=](const std::string& text) {
-    Number number{};
-    const bool good = CLI::detail::lexical_cast(text, number) && static_cast<double>(number) >= least &&
-                      static_cast<double>(number) <= most;
-    const char* kind = std::is_integral_v<Number> ? "whole number" : "number";
-    return good ? std::string() : fmt::format("'{}' is not a {} from {} to {}", text, kind, least, most);
+  const auto parse = [=](const std::string& text) {
+    return static_cast<Number>(parse_number(text, name, {least, most, std::is_integral_v<Number>}));
   };
-  return app.add_option(name, target, help)->check(check)->type_name("N")->capture_default_str();
+  CLI::Option* option = add_parsed(app, name, target, parse, help)->type_name("N");
+  if constexpr (std::is_same_v<Target, Number>) option->default_str(fmt::format("{}", target));
+  return option;
 }
 
 void add_common(CLI::App& app, Common& common) {

@@ -8,13 +8,14 @@
 #include "anygemm/context.hpp"
 #include "core/settings.hpp"
 #include "core/storage.hpp"
+#include "core/text.hpp"
 #include "engine/engine.hpp"
 
 namespace anygemm::cli {
 namespace {
 
 DeviceInfo find_card(const std::string& name) {
-  if (const std::optional<DeviceInfo> card = plan::known_card(name)) return *card;
+  if (const std::optional<DeviceInfo> card = plan::known_card(trimmed(name))) return *card;
   throw Failure(Exit::usage, fmt::format("--card: '{}' is not one of {}", name, fmt::join(plan::known_cards(), ", ")));
 }
 

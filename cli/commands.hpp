@@ -1,7 +1,6 @@
 // What each command is asked. They print their results, and throw `Failure` or `Error`.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -63,7 +62,7 @@ struct ExplainRequest {
   Type type = Type::f64;
   Scalar beta = 0;
   Transpositions transpositions;
-  std::array<Memory, 3> operands{Memory::device, Memory::device, Memory::device};
+  Placement operands{Memory::device, Memory::device, Memory::device};
   std::optional<std::string> card;
   int gpus = 1;  ///< How many such cards.
   std::optional<GridShape> grid;
@@ -85,7 +84,7 @@ struct CheckRequest {
   std::vector<Type> types;
   std::vector<Transpositions> transpositions;
   std::optional<Placement> operands;  ///< Empty: all.
-  std::vector<Subject> subjects{Subject::vendor, Subject::anygemm, Subject::read_back};
+  std::vector<Subject> subjects{kSubjects.begin(), kSubjects.end()};
   std::optional<std::string> blas;
   std::optional<int> xnack;    ///< Empty: both.
   std::optional<int> repeats;  ///< Empty: `kUsualRepeats`, or fewer where those would take long.

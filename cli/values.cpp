@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <initializer_list>
+#include <cmath>
 #include <optional>
 #include <span>
 #include <utility>
@@ -19,7 +19,11 @@
 namespace anygemm::cli {
 namespace {
 
+// The words for an enum's values, in their order.
 constexpr std::array kInterfaceWords{"c++", "c", "fortran", "blas", "cublas"};
+constexpr std::array kMemoryWords{"pageable", "pinned", "managed", "device"};
+constexpr std::array kSubjectWords{"vendor", "anygemm", "read-back"};
+constexpr std::array kModelWords{"cuda", "hip", "openacc", "openmp-target", "openmp-cpu", "serial"};
 
 // Keeps every count of bytes well inside 64 bits.
 constexpr Index kMostEntries = Index{1} << 48;
@@ -67,34 +71,28 @@ std::vector<Index> read_sizes(std::string_view text, std::string_view separator)
   return sizes;
 }
 
-Memory parse_memory(std::string_view text, std::initializer_list<Memory> kinds) {
-  std::string choices;
-  for (const Memory kind : kinds) {
-    if (lower_case(text) == word_for(kind)) return kind;
-    choices += fmt::format("{}{}", choices.empty() ? "" : ", ", word_for(kind));
-  }
-  throw Failure(Exit::usage, fmt::format("--operands: '{}' is not one of {}", text, choices));
-}
+std::string word_in(std::string_view text) { return lower_case(trimmed(text)); }
 
-constexpr std::array kSubjects{"vendor", "anygemm", "read-back"};
-constexpr std::array kModels{"cuda", "hip", "openacc", "openmp-target", "openmp-cpu", "serial"};
-
+/// The position of `text` among `words`.
 template <class Choice>
 Choice parse_choice(std::string_view text, std::span<const char* const> words, const char* flag) {
-  std::string word = lower_case(trimmed(text));
+  std::string word = word_in(text);
   std::ranges::replace(word, '_', '-');
-  std::string choices;
-  for (const char* const& known : words) {
-    if (word == known) return static_cast<Choice>(&known - words.data());
-    choices += fmt::format("{}{}", choices.empty() ? "" : ", ", known);
-  }
-  throw Failure(Exit::usage, fmt::format("{}: '{}' is not one of {}", flag, text, choices));
+  if (const auto known = std::ranges::find(words, word); known != words.end())
+    return static_cast<Choice>(known - words.begin());
+  throw Failure(Exit::usage, fmt::format("{}: '{}' is not one of {}", flag, text, fmt::join(words, ", ")));
+}
+
+Memory parse_memory(std::string_view text, const std::vector<Memory>& kinds) {
+  std::vector<const char*> words;
+  for (const Memory kind : kinds) words.push_back(word_for(kind));
+  return kinds[parse_choice<std::size_t>(text, words, "--operands")];
 }
 
 }  // namespace
 
 Transpositions parse_transpositions(std::string_view text) {
-  const std::string letters = lower_case(text);
+  const std::string letters = word_in(text);
   if (letters.size() != 2 || letters.find_first_not_of("ntc") != std::string::npos) {
     throw Failure(Exit::usage,
                   fmt::format("--trans: '{}' is not two of N, T and C, for A and for B, such as NN or TN", text));
@@ -137,8 +135,8 @@ GridShape parse_grid(std::string_view text) {
 std::string format_grid(const GridShape& grid) { return fmt::format("{}x{}", grid.rows, grid.cols); }
 
 Blocks parse_blocks(std::string_view text) {
-  if (lower_case(text) == "block") return {};
-  const std::vector<Index> sizes = read_sizes(lower_case(text) == "cyclic" ? "1" : text, "/");
+  if (word_in(text) == "block") return {};
+  const std::vector<Index> sizes = read_sizes(word_in(text) == "cyclic" ? "1" : text, "/");
   if (sizes.size() == 1) return {sizes[0], sizes[0], sizes[0]};
   if (sizes.size() == 3) return {sizes[0], sizes[1], sizes[2]};
   throw Failure(Exit::usage, fmt::format("--blocks: '{}' is not cyclic, block, a size such as 64, or sizes along m, n "
@@ -161,7 +159,7 @@ Type parse_type(std::string_view text) {
                                                                           {Type::f16, "h"},
                                                                           {Type::bf16, "bf16"},
                                                                           {Type::i8, "i8"}}};
-  const std::string name = lower_case(text);
+  const std::string name = word_in(text);
   std::string choices;
   for (const auto& [type, short_name] : kShortNames) {
     if (name == short_name || name == name_of(type)) return type;
@@ -170,11 +168,7 @@ Type parse_type(std::string_view text) {
   throw Failure(Exit::usage, fmt::format("--type: '{}' is not one of {}", text, choices));
 }
 
-Interface parse_interface(std::string_view text) {
-  const auto* word = std::ranges::find(kInterfaceWords, lower_case(trimmed(text)));
-  if (word != kInterfaceWords.end()) return static_cast<Interface>(word - kInterfaceWords.begin());
-  throw Failure(Exit::usage, fmt::format("--through: '{}' is not one of {}", text, fmt::join(kInterfaceWords, ", ")));
-}
+Interface parse_interface(std::string_view text) { return parse_choice<Interface>(text, kInterfaceWords, "--through"); }
 
 const char* word_for(Interface interface) { return kInterfaceWords.at(static_cast<std::size_t>(interface)); }
 
@@ -182,7 +176,7 @@ Memory parse_bench_memory(std::string_view text) {
   return parse_memory(text, {Memory::device, Memory::pageable, Memory::pinned});
 }
 
-std::array<Memory, 3> parse_memories(std::string_view text) {
+Placement parse_memories(std::string_view text) {
   const std::vector<std::string_view> words = split(text, ',');
   if (words.size() != 1 && words.size() != 3) {
     throw Failure(Exit::usage, fmt::format("--operands: '{}' is neither one kind of memory nor one each for A, B and "
@@ -196,24 +190,16 @@ std::array<Memory, 3> parse_memories(std::string_view text) {
   return {at(0), at(1), at(2)};
 }
 
-const char* word_for(Memory memory) {
-  switch (memory) {
-    case Memory::pageable: return "pageable";
-    case Memory::pinned: return "pinned";
-    case Memory::managed: return "managed";
-    case Memory::device: break;
-  }
-  return "device";
-}
+const char* word_for(Memory memory) { return kMemoryWords.at(static_cast<std::size_t>(memory)); }
 
-Subject parse_subject(std::string_view text) { return parse_choice<Subject>(text, kSubjects, "--only"); }
-const char* word_for(Subject subject) { return kSubjects.at(static_cast<std::size_t>(subject)); }
+Subject parse_subject(std::string_view text) { return parse_choice<Subject>(text, kSubjectWords, "--only"); }
+const char* word_for(Subject subject) { return kSubjectWords.at(static_cast<std::size_t>(subject)); }
 
-Model parse_model(std::string_view text) { return parse_choice<Model>(text, kModels, "--model"); }
-const char* word_for(Model model) { return kModels.at(static_cast<std::size_t>(model)); }
+Model parse_model(std::string_view text) { return parse_choice<Model>(text, kModelWords, "--model"); }
+const char* word_for(Model model) { return kModelWords.at(static_cast<std::size_t>(model)); }
 
 std::string parse_chip(std::string_view text) {
-  const std::string lower = lower_case(trimmed(text));
+  const std::string lower = word_in(text);
   std::string_view rest = lower;
   if (consume(rest, "gfx")) {
     if (parse_natural(rest, 16) >= 0x100) return fmt::format("gfx{}", rest);
@@ -224,6 +210,16 @@ std::string parse_chip(std::string_view text) {
     if (const auto number = parse_natural(digits); number >= 30 && number < 1000) return fmt::format("sm_{}", *number);
   }
   throw Failure(Exit::usage, fmt::format("--arch: '{}' is not a chip, such as sm_90 or gfx90a", text));
+}
+
+double parse_number(std::string_view text, std::string_view flag, const Range& range) {
+  std::string_view rest = text;
+  take(rest, "+");
+  const double number = take_unsigned<double>(rest).value_or(NAN);
+  if (rest.empty() && number >= range.least && number <= range.most && (!range.whole || number == std::trunc(number)))
+    return number;
+  throw Failure(Exit::usage, fmt::format("{}: '{}' is not a {} from {} to {}", flag, text,
+                                         range.whole ? "whole number" : "number", range.least, range.most));
 }
 
 Scalar parse_scalar(std::string_view text, std::string_view flag) {

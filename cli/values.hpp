@@ -64,15 +64,15 @@ const char* word_for(Interface interface);
 
 /// The kind of memory that bench puts all operands in.
 Memory parse_bench_memory(std::string_view text);
-/// One kind of memory for A, B and C, or one each with commas between.
-std::array<Memory, 3> parse_memories(std::string_view text);
-const char* word_for(Memory memory);
-
 /// The memory of A, B and C.
 using Placement = std::array<Memory, 3>;
+/// One kind of memory for all three, or one each with commas between.
+Placement parse_memories(std::string_view text);
+const char* word_for(Memory memory);
 
 /// Who works on the operands in a check: the vendor's BLAS, anygemm, or a kernel that only copies them.
 enum class Subject { vendor, anygemm, read_back };
+inline constexpr std::array kSubjects{Subject::vendor, Subject::anygemm, Subject::read_back};
 Subject parse_subject(std::string_view text);
 const char* word_for(Subject subject);
 
@@ -83,6 +83,14 @@ const char* word_for(Model model);
 
 /// A GPU's instruction set, as compilers name it: "sm_90" or "gfx90a".
 std::string parse_chip(std::string_view text);
+
+struct Range {
+  int least = 0;
+  int most = 0;
+  bool whole = false;
+};
+/// A decimal number, such as 010 or 1e6. `flag` names it in the error.
+double parse_number(std::string_view text, std::string_view flag, const Range& range);
 
 /// A real or complex number as Python, Fortran, Julia or MATLAB spell it. `flag` names it in the error.
 Scalar parse_scalar(std::string_view text, std::string_view flag);

@@ -64,7 +64,7 @@ class Campaign {
   }
 
   void run(std::vector<Cell>& all) {
-    for (const Subject subject : {Subject::vendor, Subject::anygemm, Subject::read_back}) {
+    for (const Subject subject : kSubjects) {
       if (std::ranges::count(request_.subjects, subject) == 0) continue;
       std::vector<Cell> cells = list_cells(subject);
       try_cells(cells);

@@ -118,7 +118,7 @@ void print_result(const CheckResult& result, const CheckRequest& request) {
   }
 
   fmt::print("\n");
-  for (const Subject subject : {Subject::vendor, Subject::anygemm, Subject::read_back}) {
+  for (const Subject subject : kSubjects) {
     Tally total;
     Index unsupported = 0;
     for (const Cell& cell : result.cells) {

@@ -212,7 +212,7 @@ std::string describe_distance(const Tally& tally) {
 
 std::vector<Finding> summarize(const std::vector<Cell>& cells, const Common& common, const CheckRequest& request) {
   std::vector<Finding> findings;
-  for (const Subject subject : {Subject::vendor, Subject::anygemm, Subject::read_back}) {
+  for (const Subject subject : kSubjects) {
     const Cells tried = select(cells, [&](const Cell& cell) { return cell.subject == subject && cell.was_tried(); });
     for (const Verdict verdict : {Verdict::wrong, Verdict::crashed, Verdict::hung}) {
       const Cells failed =

@@ -51,6 +51,8 @@ def test_flags_beat_the_environment_on_either_side_of_the_command(anygemm):
         ("bench --type int32", "bfloat16"),
         ("bench --trans NX", "N, T and C"),
         ("bench --rounds 0", "from 1 to"),
+        ("bench --rounds 1.5", "whole number"),
+        ("bench --seed 0x10", "whole number"),
         ("bench --seconds nan", "from 0 to"),
         ("explain 10000000 --batch 1000", "2^48"),
         ("explain 8 --card H9", "H200"),
@@ -75,6 +77,19 @@ def test_usage_errors_give_advice_as_text_and_json(anygemm, command, advice):
     assert error["kind"] == "usage"
     assert advice in error["message"]
     assert anygemm.error(Exit.USAGE, *command.split()) == f"anygemm: {error['message']}\n"
+
+
+@pytest.mark.parametrize(("typed", "batch"), [("010", 10), ("08", 8), (" +3\r", 3), ("1e3", 1000)])
+def test_numbers_are_decimal(anygemm, typed, batch):
+    assert anygemm.json("explain", "8", "--batch", typed)["size"]["batch"] == batch
+
+
+def test_blanks_around_words_mean_nothing(anygemm):
+    flags = ("--type", "d, Z", "--trans", "nn ,TN\r", "--operands", " pinned", "--seconds", "0")
+    rows = anygemm.json("bench", "2", *flags)["results"]
+    assert [row["type"] + row["trans"] for row in rows] == ["float64NN", "float64TN", "complex128NN", "complex128TN"]
+    plan = anygemm.json("explain", "8", "--grid", "2x2", "--blocks", "block , cyclic", "--card", "h100 ")
+    assert [layout["blocks"] for layout in plan["layouts"]] == ["block", "cyclic"]
 
 
 def test_unmatched_selector_is_not_a_cpu_run(simulated):
