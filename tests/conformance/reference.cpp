@@ -17,35 +17,76 @@ using Wide = long double;
 using WideComplex = std::complex<Wide>;
 static_assert(std::numeric_limits<Wide>::digits >= 64 && std::numeric_limits<Wide>::max_exponent >= 16384);
 
-struct Line {
-  std::vector<Wide> re, im, modulus;
+/// The parts stay doubles, which load several times faster than wide numbers.
+template <class Real>
+struct Factor {
+  double re;
+  double im;
+  Real modulus;
 };
 
-/// The rows of A, or the columns of B.
-std::vector<Line> gather(const Matrix& x, bool rows, const std::vector<Index>& chosen) {
+struct Dot {
+  Wide re = 0;
+  Wide im = 0;
+  Wide magnitude = 0;
+};
+
+/// The rows of A, or the columns of B, one after the other.
+template <class Real>
+std::vector<Factor<Real>> gather(const Matrix& x, bool rows, const std::vector<Index>& chosen) {
   const Index depth = rows ? x.cols : x.rows;
-  std::vector<Line> lines(chosen.size());
+  std::vector<Factor<Real>> factors(chosen.size() * depth);
   parallel_for(std::ssize(chosen), 10 * depth, [&](Index i) {
     for (Index l = 0; l < depth; ++l) {
-      const WideComplex value = rows ? entry_of(x, chosen[i], l) : entry_of(x, l, chosen[i]);
-      lines[i].re.push_back(value.real());
-      lines[i].im.push_back(value.imag());
-      lines[i].modulus.push_back(std::sqrt(value.real() * value.real() + value.imag() * value.imag()));
+      const Scalar value = rows ? entry_of(x, chosen[i], l) : entry_of(x, l, chosen[i]);
+      const Real re = value.real();
+      const Real im = value.imag();
+      factors[i * depth + l] = {value.real(), value.imag(), std::sqrt(re * re + im * im)};
     }
   });
-  return lines;
+  return factors;
 }
 
 /// Summing in runs keeps the error below a tenth of a double's u |x| . |y| up to a depth of 4096, even for equal terms.
-Wide dot(const std::vector<Wide>& x, const std::vector<Wide>& y) {
-  constexpr std::size_t kRun = 64;
-  Wide sum = 0;
-  for (std::size_t first = 0; first < x.size(); first += kRun) {
-    Wide run = 0;
-    for (std::size_t l = first; l < std::min(first + kRun, x.size()); ++l) run += x[l] * y[l];
-    sum += run;
+template <class Real>
+Dot dot(const Factor<Real>* x, const Factor<Real>* y, Index depth, bool complex) {
+  constexpr Index kRun = 64;
+  Dot sum;
+  for (Index first = 0; first < depth; first += kRun) {
+    Real re = 0;
+    Real im = 0;
+    Real magnitude = 0;
+    for (Index l = first, end = std::min(first + kRun, depth); l < end; ++l) {
+      const Real x_re = x[l].re;
+      const Real term = x_re * y[l].re;
+      if (complex) {
+        const Real x_im = x[l].im;
+        re += term - x_im * y[l].im;
+        im += x_re * y[l].im + x_im * y[l].re;
+        magnitude += x[l].modulus * y[l].modulus;
+      } else {
+        re += term;
+        magnitude += std::fabs(term);
+      }
+    }
+    sum = {sum.re + re, sum.im + im, sum.magnitude + magnitude};
   }
   return sum;
+}
+
+/// The sampled entries of A B, column by column. `Real` must be far wider than the operands, in digits and in range.
+template <class Real>
+std::vector<Dot> sampled_dots(const Trial& trial) {
+  const Product& input = trial.input();
+  const Index rows = std::ssize(trial.rows());
+  const Index k = input.size().k;
+  const auto a = gather<Real>(input.a, true, trial.rows());
+  const auto b = gather<Real>(input.b, false, trial.cols());
+  std::vector<Dot> dots(rows * trial.cols().size());
+  parallel_for(std::ssize(dots), k, [&](Index i) {
+    dots[i] = dot(a.data() + i % rows * k, b.data() + i / rows * k, k, is_complex(input.c.type));
+  });
+  return dots;
 }
 
 bool is_finite(Scalar x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
@@ -59,24 +100,18 @@ Reference::Reference(const Trial& trial)
   bound_ = static_cast<double>(input.size().k + 2) * (is_complex_ ? 2 * std::numbers::sqrt2 : 1);
   underflow_ = (is_single_ ? 0x1p-149L : 0x1p-1074L) * std::max(1.0, std::abs(input.alpha));
 
-  const std::vector<Line> a = gather(input.a, true, trial.rows());
-  const std::vector<Line> b = gather(input.b, false, trial.cols());
-  entries_.resize(a.size() * b.size());
-  parallel_for(std::ssize(entries_), input.size().k, [&](Index i) {
-    const Line& x = a[i % a.size()];
-    const Line& y = b[i / a.size()];
-    Entry entry{trial.rows()[i % a.size()], trial.cols()[i / a.size()], {}, dot(x.modulus, y.modulus)};
-    entry.magnitude *= std::abs(input.alpha);
-    entry.value = !is_complex_ ? WideComplex(input.alpha.real() * dot(x.re, y.re))
-                               : WideComplex(input.alpha) *
-                                     WideComplex(dot(x.re, y.re) - dot(x.im, y.im), dot(x.re, y.im) + dot(x.im, y.re));
+  const std::size_t rows = trial.rows().size();
+  for (const auto& [re, im, magnitude] : is_single_ ? sampled_dots<double>(trial) : sampled_dots<Wide>(trial)) {
+    const std::size_t i = entries_.size();
+    Entry entry{trial.rows()[i % rows], trial.cols()[i / rows], {}, magnitude * std::abs(input.alpha)};
+    entry.value = is_complex_ ? WideComplex(input.alpha) * WideComplex(re, im) : WideComplex(input.alpha.real() * re);
     if (input.beta != 0.0) {
       const WideComplex old = WideComplex(input.beta) * WideComplex(entry_of(input.c, entry.row, entry.col));
       entry.value += old;
       entry.magnitude += std::abs(old);
     }
-    entries_[i] = entry;
-  });
+    entries_.push_back(entry);
+  }
 }
 
 Grade Reference::grade(const Outcome& outcome) const {
