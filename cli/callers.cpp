@@ -5,12 +5,12 @@
 
 #include <array>
 #include <cstdlib>
-#include <filesystem>
 #include <string>
 
 #include "anygemm/anygemm.h"
 #include "anygemm/gemm.hpp"
 #include "elements.hpp"
+#include "installation.hpp"
 
 namespace anygemm::cli {
 namespace {
@@ -21,8 +21,7 @@ constexpr std::string_view kOperations = "NTC";
 /// A function of one of the build's libraries, or of those that it links. The library stays loaded.
 template <class Function>
 Function* function_in(const char* library, const std::string& name) {
-  const auto path = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / library;
-  void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* handle = dlopen((folder_of_libraries() / library).c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* function = handle == nullptr ? nullptr : dlsym(handle, name.c_str());
   if (function == nullptr) throw Failure(Exit::not_found, fmt::format("--through needs {}: {}", library, dlerror()));
   return reinterpret_cast<Function*>(function);
@@ -70,10 +69,9 @@ std::optional<Report> call_c(const Workload& x, std::optional<void*> stream) {
   const anygemm_matrix c = in_c_terms(x.c(), 'N');
   const anygemm_call_options call{.has_stream = stream ? 1 : 0, .stream = stream.value_or(nullptr)};
   anygemm_report done{};
-  if (anygemm_gemm(nullptr, {p.alpha.real(), p.alpha.imag()}, &a, &b, {p.beta.real(), p.beta.imag()}, &c, &call,
-                   &done) != ANYGEMM_SUCCESS) {
-    throw Failure(Exit::device_failure, anygemm_error_message());
-  }
+  const anygemm_status status =
+      anygemm_gemm(nullptr, {p.alpha.real(), p.alpha.imag()}, &a, &b, {p.beta.real(), p.beta.imag()}, &c, &call, &done);
+  if (status != ANYGEMM_SUCCESS) throw Error(static_cast<Status>(status), anygemm_error_message());
   return Report{.gpus = done.gpus,
                 .route = static_cast<Route>(done.route - ANYGEMM_ROUTE_AUTO),
                 .moduli = done.moduli,

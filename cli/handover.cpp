@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "installation.hpp"
 
 namespace anygemm::cli {
 
 Exit bench_grid(const Common& /*common*/, const BenchRequest& /*request*/, std::span<const char* const> arguments) {
-  const std::filesystem::path sibling = std::filesystem::read_symlink("/proc/self/exe").replace_filename("anygemm-mpi");
+  const std::filesystem::path sibling = folder_of_programs() / "anygemm-mpi";
   std::vector<const char*> words(arguments.begin(), arguments.end());
   words.front() = sibling.c_str();
   words.push_back(nullptr);

@@ -13,6 +13,7 @@
 #include "core/settings.hpp"
 #include "dropin/ledger_file.hpp"
 #include "estimate.hpp"
+#include "installation.hpp"
 #include "no_calls.hpp"
 #include "plan/selector.hpp"
 #include "posix.hpp"
@@ -38,7 +39,7 @@ void prepend_to(const char* name, const std::string& item) {
 }
 
 void preload_drop_ins(const RunFolder& folder) {
-  const fs::path libraries = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
+  const fs::path libraries = folder_of_libraries();
   const fs::path preloadable = folder.preloadable(libraries);
   constexpr const char* kBlas = "libanygemm_blas.so";
   if (!fs::exists(libraries / kBlas)) {

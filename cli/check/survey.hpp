@@ -8,6 +8,7 @@
 
 #include "anygemm/context.hpp"
 #include "check/child.hpp"
+#include "core/amd.hpp"
 #include "engine/engine.hpp"
 #include "plan/selector.hpp"
 
@@ -37,7 +38,7 @@ inline Survey survey_device(const Options& options, const Variables& variables, 
     const DeviceInfo& info = device.info();
     *survey = {.is_cpu = info.is_cpu(),
                .is_cuda = info.backend == "cuda",
-               .is_hip = info.backend == "hip",
+               .is_hip = is_amd(info),
                .index = info.index,
                .architecture = info.architecture,
                .addressable = {info.is_cpu() || info.addresses_pageable, info.addresses_pinned, info.addresses_managed,
