@@ -2,7 +2,8 @@
 #include <fmt/core.h>
 #include <mpi.h>
 
-#include <cstdio>
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <sstream>
@@ -56,20 +57,31 @@ struct Request {
   Rules rules;
 
   void set(const std::string& option, const std::string& value, int ranks) {
-    const auto has = [&](const char* rival) { return value.find(rival) != std::string::npos; };
+    std::istringstream in(value);
+    bool good = true;
     if (option == "--grid") {
-      grids.push_back({std::stoi(value), std::stoi(value.substr(value.find('x') + 1))});
-      if (grids.back().rows < 1 || grids.back().ranks() != ranks)
+      ag::GridShape& grid = grids.emplace_back();
+      char mark = 0;
+      good = in >> grid.rows >> mark >> grid.cols && mark == 'x' && grid.rows >= 1;
+      if (good && Index{grid.rows} * grid.cols != ranks)
         throw std::invalid_argument(fmt::format("the grid {} does not have {} ranks", value, ranks));
     } else if (option == "--rivals") {
-      rules.runs = {has("local"), has("scalapack"), has("dropin")};
+      constexpr std::array<std::string_view, kRivals> kNames{"local", "scalapack", "dropin"};
+      rules.runs = {};
+      for (std::string name; good && std::getline(in >> std::ws, name, ',');) {
+        const auto rival = std::ranges::find(kNames, name) - kNames.begin();
+        good = rival < kRivals;
+        if (good) rules.runs.at(rival) = true;
+      }
+      good = good && std::ranges::count(rules.runs, true) > 0;
     } else if (option == "--rounds") {
-      rules.rounds = std::max(std::stoi(value), 1);
+      good = in >> rules.rounds && rules.rounds >= 1;
     } else if (option == "--seconds") {
-      rules.seconds = std::stod(value);
+      good = in >> rules.seconds && rules.seconds >= 0;
     } else {
       throw std::invalid_argument(kUsage);
     }
+    if (!good || !in.eof()) throw std::invalid_argument(fmt::format("{} cannot be '{}'\n{}", option, value, kUsage));
   }
 };
 
@@ -96,6 +108,7 @@ std::vector<std::string> cells_of(const Case& x, const ag::GridShape& grid, cons
   const auto ratio = [&](Rival above, Rival below) {
     return ran(above) && ran(below) ? fmt::format("{:.2f}", times[above].steady() / times[below].steady()) : "-";
   };
+  const char* verdict = outcome.is_right ? "right" : "WRONG";
   return {x.name,
           fmt::format("{} {}x{}x{}", x.ops, x.m, x.n, x.k),
           fmt::format("{}x{}", grid.rows, grid.cols),
@@ -105,7 +118,7 @@ std::vector<std::string> cells_of(const Case& x, const ag::GridShape& grid, cons
           ran(kDropIn) ? fmt::format("{:.4g}", times[kDropIn].first() * 1e3) : "-",
           ratio(kDropIn, kLocal),
           ratio(kScalapack, kDropIn),
-          outcome.is_right ? "right" : "WRONG"};
+          ran(kScalapack) || ran(kDropIn) ? verdict : "-"};
 }
 
 bool run(const Request& request, bool prints) {
