@@ -10,12 +10,12 @@
 #include "conformance/reference.hpp"
 #include "core/settings.hpp"
 #include "core/types.hpp"
+#include "support/image.hpp"
 #include "support/testbed.hpp"
 
 namespace anygemm::test {
 namespace {
 
-constexpr Type kTypes[] = {Type::f32, Type::f64, Type::c64, Type::c128};
 /// Four tiles, of which the special lines cross the three small ones.
 constexpr Extent kSmall{130, 132, 520, 1};
 
@@ -83,7 +83,7 @@ TEST_P(Accuracy, KeepsThePromises) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Accuracy,
-                         testing::Combine(testing::ValuesIn(kTypes),
+                         testing::Combine(testing::ValuesIn(kBlasTypes),
                                           testing::ValuesIn(families().begin(), families().end())),
                          Accuracy::name);
 
@@ -113,7 +113,7 @@ TEST(AcceleratorResidues, TakeMoreModuliAsTheInputNeedsThem) {
                              {"level 1", Fate::certified, with_idle_peak<14>},
                              {"level 2", Fate::certified, with_idle_peak<42>},
                              {"level 3", Fate::certified, with_idle_peak<140>}};
-  for (const Type type : kTypes) {
+  for (const Type type : kBlasTypes) {
     int moduli = type == Type::f64 ? 14 : type == Type::c128 ? 15 : 7;
     for (const Family& family : by_level) {
       const Report report = check_both_kernels(family, type, {on_gpu() ? 300 : 30, on_gpu() ? 270 : 20, 200, 1});
@@ -125,7 +125,7 @@ TEST(AcceleratorResidues, TakeMoreModuliAsTheInputNeedsThem) {
 
 TEST(AcceleratorResidues, RepairAnEntryHandOverATileOrGoNative) {
   constexpr Extent kSize{130, 132, 100, 1};
-  for (const Type type : kTypes) {
+  for (const Type type : kBlasTypes) {
     const Report entry = check_both_kernels(family_named("one_tiny_shared_product"), type, kSize);
     EXPECT_EQ(entry.route, Route::residue);
     EXPECT_EQ(entry.refused_entries, 1);
@@ -156,7 +156,7 @@ TEST(AcceleratorResidues, HoldTheLongestSumOfEqualBytes) {
 
 TEST(AcceleratorResidues, HaveTheSameBitsAtEveryDepthOfStrassensScheme) {
   const Extent size = on_gpu() ? Extent{2307, 1899, 1283, 1} : Extent{21, 14, 150, 1};
-  for (const Type type : kTypes) {
+  for (const Type type : kBlasTypes) {
     for (const char* name : {"alpha_and_beta", "spread_1", "one_nan"}) {
       if (!on_gpu() && name != std::string(is_complex(type) ? "alpha_and_beta" : "spread_1")) continue;
       SCOPED_TRACE(fmt::format("{} {}", name_of(type), name));
@@ -175,7 +175,7 @@ TEST(AcceleratorResidues, HaveTheSameBitsAtEveryDepthOfStrassensScheme) {
 }
 
 TEST(Repeatability, TheSameCallGivesTheSameBits) {
-  for (const Type type : kTypes) {
+  for (const Type type : kBlasTypes) {
     const Trial trial(family_named("spread_1"), type, on_gpu() ? Extent{900, 700, 1100, 1} : Extent{40, 30, 300, 1});
     for (const Route route : {Route::vendor, Route::residue}) {
       for (const Index budget : {Index{3} << 20, Index{1} << 30}) {

@@ -229,6 +229,7 @@ TEST(Generated, ACallbacksExceptionEndsTheCall) {
   }
 }
 
+/// The contract forbids it, but through the BLAS drop-in a callback may do so unknowingly.
 TEST(Generated, ACallbackMayMultiply) {
   const Context context = context_with({.memory = 2 * kTight});
   const ExactProduct inner(in_memory(Memory::pageable, {.size = {9, 8, 7, 1}, .beta = 1}));

@@ -52,6 +52,7 @@ TEST(AcceleratorMemory, TheCpuStagesOperandsThatLieOnAGpu) {
                                               .c = {.memory = kMemories[i % 4], .padding = 3}},
                                          Route::vendor);
       EXPECT_LE(report.workspace_bytes, budget);
+      EXPECT_EQ(report.gpus, 0);
     }
   }
 }

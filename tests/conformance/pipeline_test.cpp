@@ -1,5 +1,4 @@
 // Operands that pass through the workspace in blocks, and the choice between the CPU and the GPU.
-#include <array>
 #include <cstdlib>
 #include <vector>
 

@@ -144,7 +144,7 @@ TEST(SimulatorFailures, OfRepairsAndNativeTilesAreReported) {
   for (Index nth = 1; nth <= launches; ++nth) {
     simulator().sabotage(Operation::launch, nth);
     const auto status = status_of([&] { EXPECT_TRUE(trial.run(context).has_bits_of(right)) << nth; });
-    EXPECT_EQ(status.value_or(Status::device_failure), Status::device_failure) << nth;
+    EXPECT_EQ(status, Status::device_failure) << nth << " of " << launches;
   }
 }
 

@@ -14,7 +14,6 @@
 namespace anygemm::test {
 namespace {
 
-constexpr Type kTypes[] = {Type::f32, Type::f64, Type::c64, Type::c128};
 constexpr Case kDeep{.size = {9, 5, 20001, 1}, .alpha = 2, .beta = 3, .a = {.row_major = true}};
 
 Context skinny_context(Options options = {}) {
@@ -48,7 +47,7 @@ void check_tiling(const ExactProduct& exact, const SkinnyTiling& tiling) {
 
 TEST(AcceleratorSkinny, EveryTileAtItsEdges) {
   int turn = 0;
-  for (const Type type : kTypes) {
+  for (const Type type : kBlasTypes) {
     for (const Extent& size :
          {Extent{1, 1, 1, 1}, Extent{7, 9, 67, 3}, Extent{41, 33, 1031, 1}, Extent{259, 17, 19, 2}}) {
       if (!on_gpu() && size.m != 7) continue;
@@ -113,7 +112,7 @@ TEST(AcceleratorSkinny, ThreadsAndStreamsKeepTheirSumsApart) {
 /// The kernel is the GPU's own, so the simulator would show nothing.
 TEST(AcceleratorSkinny, KeepsThePromisesOnHardInput) {
   if (!on_gpu()) GTEST_SKIP();
-  for (const Type type : {Type::f32, Type::f64, Type::c64, Type::c128}) {
+  for (const Type type : kBlasTypes) {
     for (const Family& family : families()) {
       for (const Extent& size : {Extent{130, 131, 37, 1}, Extent{131, 130, 2051, 1}}) {
         const Trial trial(family, type, size);
