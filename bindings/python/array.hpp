@@ -79,9 +79,8 @@ class Array {
   /// The owner's index, or -1 in host memory.
   [[nodiscard]] int gpu() const { return gpu_; }
 
-  /// PyTorch stores these as flags, which DLPack does not carry.
+  /// PyTorch stores this as a flag, which DLPack does not carry.
   [[nodiscard]] bool is_conjugated() const { return conjugated_; }
-  [[nodiscard]] bool is_negated() const { return negated_; }
 
   /// No stride is negative, and the numbers are as they are stored, up to conjugation.
   [[nodiscard]] bool runs_forward() const;

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "core/text.hpp"
-
 namespace anygemm::cli {
 
 using Table = std::vector<std::vector<std::string>>;

@@ -1,7 +1,5 @@
 #include "core/triangular.hpp"
 
-#include <algorithm>
-
 #include "core/checks.hpp"
 #include "core/overlap.hpp"
 #include "core/storage.hpp"
