@@ -23,6 +23,15 @@ TEST(CInterface, EachThreadHasItsOwnMessage) {
   EXPECT_STREQ(anygemm_error_message(), "context is a null pointer");
 }
 
+TEST(CInterface, TheDeviceViewOfAnEmptyBatchIsEmpty) {
+  double entry = 1;
+  const anygemm_matrix none{&entry, ANYGEMM_FLOAT64, ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS, 1, 1, 1, 0, 1};
+  anygemm_matrix view{};
+  ASSERT_EQ(anygemm_device_view(&none, &view), ANYGEMM_SUCCESS);
+  EXPECT_EQ(view.batch, 0);
+  EXPECT_NE(view.batch_stride, 0);
+}
+
 TEST(CInterface, NoExceptionEscapes) {
   const anygemm_options options{.devices = "cpu"};
   anygemm_context* context = nullptr;

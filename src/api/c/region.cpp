@@ -73,7 +73,9 @@ anygemm_status anygemm_locate(const anygemm_matrix* x, anygemm_location* locatio
 anygemm_status anygemm_device_view(const anygemm_matrix* x, anygemm_matrix* view) {
   return guarded([&] {
     const Matrix held = device_view(matrix_of(x, "x"));
-    required(view, "view") = {held.data, x->type,    x->layout,        x->op, x->rows, x->cols,
-                              held.ld,   held.batch, held.batch_stride};
+    // With a stride of 0, an empty batch would stand for one matrix.
+    const std::int64_t batch_stride = held.batch == 0 ? x->batch_stride : held.batch_stride;
+    required(view, "view") = {held.data, x->type, x->layout,  x->op,       x->rows,
+                              x->cols,   held.ld, held.batch, batch_stride};
   });
 }
