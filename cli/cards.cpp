@@ -33,7 +33,7 @@ Cards::Cards(const Options& options, const std::string& name, int count) {
   const Index budget = settings.memory.value_or(card.memory_bytes / 4);
   for (card.index = 0; card.index < count; ++card.index) {
     devices.push_back(card);
-    gpus.push_back({{.is_cpu = false, .owns = card.index}, plan::rates_of(card), budget});
+    gpus.push_back({plan::worker_of(card), plan::rates_of(card), budget});
   }
 }
 

@@ -13,6 +13,7 @@
 #include "core/settings.hpp"
 #include "cpu/blas.hpp"
 #include "cpu/fftw.hpp"
+#include "cpu/gemm.hpp"
 #include "cpu/host_math.hpp"
 
 namespace anygemm::cpu {

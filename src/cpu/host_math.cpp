@@ -1,33 +1,14 @@
 #include "cpu/host_math.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <cstdint>
 #include <cstring>
-#include <memory>
 #include <utility>
 
 #include "core/storage.hpp"
 #include "core/types.hpp"
-#include "cpu/blas.hpp"
+#include "cpu/unaligned.hpp"
 
 namespace anygemm::cpu {
 namespace {
-
-/// Operands that the BLAS cannot take are converted in square blocks of this side.
-constexpr Index kBlock = 512;
-
-template <class T>
-T load(const char* address) {
-  T value;
-  std::memcpy(&value, address, sizeof value);
-  return value;
-}
-
-template <class T>
-void store(char* address, T value) {
-  std::memcpy(address, &value, sizeof value);
-}
 
 /// Calls `visit(address in x, address in y)` for each entry of two matrices of one shape, at any alignment.
 template <class Visitor>
@@ -43,78 +24,7 @@ void for_each_entry(const Matrix& x, const Matrix& y, const Visitor& visit) {
   }
 }
 
-float half_to_float(std::uint16_t bits) {
-  const std::uint32_t magnitude = (bits & 0x7fffU) << 13;
-  const float value = magnitude >= 0x0f800000U ? std::bit_cast<float>(magnitude | 0x7f800000U)
-                                               : std::bit_cast<float>(magnitude) * 0x1p112F;
-  return (bits & 0x8000U) == 0 ? value : -value;
-}
-
-/// A block of one operand, as the BLAS takes it.
-class Converter {
- public:
-  Matrix converted(const Matrix& x) {
-    if (blas_accepts(x)) return x;
-    const Matrix result = room_for(x);
-    widen(x, result);
-    return result;
-  }
-
-  /// The first block asked for is the largest.
-  Matrix room_for(const Matrix& x) {
-    const Type type = working_type(x.type);
-    if (!buffer_) buffer_ = std::make_unique_for_overwrite<double[]>(ceil_div(x.rows * x.cols * size_of(type), 8));
-    return {buffer_.get(), type, x.rows, x.cols, x.rows};
-  }
-
- private:
-  std::unique_ptr<double[]> buffer_;
-};
-
-/// Adds integer `sums` to C with the wrap-around of 32-bit arithmetic.
-void add_wrapping(Scalar alpha, const Matrix& sums, Scalar beta, const Matrix& c) {
-  const auto factor = scalar_as<std::uint32_t>(alpha);
-  const auto keep = scalar_as<std::uint32_t>(beta);
-  for_each_entry(sums, c, [=](auto from, auto into) {
-    std::uint32_t value = keep == 0 ? 0 : load<std::uint32_t>(into);
-    update(factor, make_scalar<std::uint32_t>(load<double>(from)), keep, value);
-    store(into, value);
-  });
-}
-
-void gemm_converting(const Product& product) {
-  const Extent size = product.size();
-  Converter a;
-  Converter b;
-  Converter c;
-  for (Index j = 0; j < size.n; j += kBlock) {
-    for (Index i = 0; i < size.m; i += kBlock) {
-      for (Index l = 0; l < size.k; l += kBlock) {
-        Product part = product.block({i, j, l, 0}, {std::min(kBlock, size.m - i), std::min(kBlock, size.n - j),
-                                                    std::min(kBlock, size.k - l), 1});
-        const Matrix sums = blas_accepts(part.c) ? part.c : c.room_for(part.c);
-        part.a = a.converted(part.a);
-        part.b = b.converted(part.b);
-        if (sums.data == part.c.data) {
-          blas_gemm(part);
-          continue;
-        }
-        blas_gemm({1, part.a, part.b, 0, sums});
-        (part.c.type == Type::i32 ? add_wrapping : add)(part.alpha, sums, part.beta, part.c);
-      }
-    }
-  }
-}
-
 }  // namespace
-
-void gemm(const Product& product) {
-  const bool direct = blas_accepts(product.a) && blas_accepts(product.b) && blas_accepts(product.c);
-  Extent member = product.size();
-  member.batch = 1;
-  for (Index p = 0; p < product.c.batch; ++p)
-    (direct ? blas_gemm : gemm_converting)(product.block({0, 0, 0, p}, member));
-}
 
 void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) {
   visit_type(c.type, [&]<class T>(T) {
@@ -185,23 +95,6 @@ void copy_picked(const Picked& from, const Picked& to, bool adds) {
       }
     }
   });
-}
-
-Type working_type(Type type) { return output_of(type) == Type::i32 ? Type::f64 : output_of(type); }
-
-void widen(const Matrix& x, const Matrix& to) {
-  switch (x.type) {
-    case Type::f16:
-      return for_each_entry(x, to, [](auto from, auto into) { store(into, half_to_float(load<std::uint16_t>(from))); });
-    case Type::bf16:
-      return for_each_entry(x, to,
-                            [](auto from, auto into) { store(into, std::uint32_t{load<std::uint16_t>(from)} << 16); });
-    case Type::i8:
-      return for_each_entry(x, to, [](auto from, auto into) { store<double>(into, load<std::int8_t>(from)); });
-    case Type::i32:
-      return for_each_entry(x, to, [](auto from, auto into) { store<double>(into, load<std::int32_t>(from)); });
-    default: return add(1, x, 0, to);
-  }
 }
 
 }  // namespace anygemm::cpu

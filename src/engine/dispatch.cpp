@@ -35,15 +35,12 @@ void Dispatch::add(Station& station, std::unique_ptr<Queue> queue, const plan::S
 
 Report Dispatch::run_part(Part& part, Job& job, bool wait, const std::function<void(double)>& progress) {
   try {
-    // Transfers run on other queues, which know nothing of the workspace's allocation or of the caller's stream.
-    const bool stages = part.share.plan.problem.stages();
-    if (stages) part.queue->finish();
     Report report = run_share(job, part.share, {part.station, *part.queue, part.workspace}, progress);
     report.gpus = part.station.worker().is_cpu ? 0 : 1;
     const plan::Plan& plan = part.share.plan;
     report.reason = report.route == plan.route ? describe(plan.reason) : "the certificate refused the input";
     if (part.turn) {
-      part.turn->end(wait || stages);
+      part.turn->end(wait || plan.problem.stages());
     } else if (wait) {
       part.queue->finish();
     }

@@ -6,12 +6,11 @@
 
 #include "anygemm/error.hpp"
 #include "core/storage.hpp"
-#include "cpu/host_math.hpp"
+#include "cpu/gemm.hpp"
 #include "engine/dispatch.hpp"
 #include "engine/regions.hpp"
 #include "engine/registry.hpp"
 #include "engine/verify.hpp"
-#include "plan/cost.hpp"
 #include "plan/selector.hpp"
 
 namespace anygemm::engine {
@@ -98,9 +97,7 @@ bool Engine::goes_straight_to_blas(const Product& product, const plan::Places& p
   if (!places.on_host() || call.stream || call.progress || product.a.cols == 0) return false;
   if (product.a_generator != nullptr || product.b_generator != nullptr) return false;
   if (gpus().empty()) return true;
-  const plan::Rates& cpu = cpu_station().rates();
-  return cpu_competes() && plan::too_small_to_offload(plan::vendor_seconds(cpu, product.a.type, product.size()),
-                                                      places.any_pageable(), cpu);
+  return cpu_competes() && plan::too_small_to_offload(product, places, cpu_station().rates());
 }
 
 Report Engine::gemm(Product product, const CallOptions& call, Index reserved) const {

@@ -68,12 +68,9 @@ struct FftRunner::Share {
   /// Returns the bytes that it staged.
   Index run(bool wait, const std::function<void(double)>& progress) const {
     try {
-      // Transfers run on other queues, which know nothing of the workspace's allocation or of the caller's stream.
-      const bool carries = recipe->chunks().problem.carries();
-      if (carries) queue->finish();
       const Index staged = run_fft_share(*recipe, arrays, {station, *queue, workspace}, progress);
       if (turn) {
-        turn->end(wait || carries || makeshift);
+        turn->end(wait || recipe->chunks().problem.carries() || makeshift);
       } else if (wait || makeshift) {
         queue->finish();
       }

@@ -14,6 +14,7 @@
 #include "core/settings.hpp"
 #include "core/storage.hpp"
 #include "engine/convoy.hpp"
+#include "engine/courier.hpp"
 #include "engine/registry.hpp"
 
 namespace anygemm::engine {
@@ -59,7 +60,14 @@ class FftPipeline {
  public:
   FftPipeline(const FftRecipe& recipe, const FftArrays& arrays, const Resources& resources)
       : recipe_(recipe), chunks_(recipe.chunks()), arrays_(arrays), resources_(resources), slots_(chunks_.slots) {
-    if (chunks_.problem.carries()) convoy_.emplace();
+    if (!chunks_.problem.carries()) return;
+    if (chunks_.is_small() && !resources.station.worker().is_cpu) {
+      courier_.emplace(resources.station.device(), resources.queue);
+    } else {
+      convoy_.emplace();
+    }
+    // The host and other queues know nothing of the workspace's allocation or of the work on the caller's stream.
+    if (convoy_ || arrays.input_place.memory != Memory::device) resources.queue.finish();
   }
 
   void run_step(Index step) {
@@ -76,13 +84,13 @@ class FftPipeline {
     queue.transform(recipe_.vendor_plan(step), in.near, out.near, resources_.workspace + chunks_.ring_bytes());
     if (arrays_.scale != 1) queue_scaled(queue, arrays_.scale, out.seen, out.near, out.seen, out.near);
     if (problem.output == FftStaging::copied) copy(out, false);
-    if (!convoy_) return;
-    slot.last_use = queue.record();
+    if (convoy_) slot.last_use = queue.record();
     if (problem.output == FftStaging::carried) carry(out, false, slot);
   }
 
   Index finish() {
     if (convoy_) convoy_->wait_for_all();
+    if (courier_) courier_->deliver();
     return staged_bytes_;
   }
 
@@ -153,7 +161,9 @@ class FftPipeline {
 
   void carry(const Side& side, bool inward, Slot& slot) {
     for_each_move(side, inward, [&](const Placed& to, const Placed& from) {
-      slot.transfers.push_back(convoy_->send({to, from, resources_.station}, slot.last_use));
+      const Transfer transfer(to, from, resources_.station);
+      if (courier_) courier_->send(transfer);
+      if (convoy_) slot.transfers.push_back(convoy_->send(transfer, slot.last_use));
     });
   }
 
@@ -164,6 +174,7 @@ class FftPipeline {
   std::vector<Slot> slots_;
   Index next_load_ = 0;
   Index staged_bytes_ = 0;
+  std::optional<Courier> courier_;
   std::optional<Convoy> convoy_;
 };
 

@@ -7,7 +7,9 @@
 
 #include "core/storage.hpp"
 #include "engine/convoy.hpp"
+#include "engine/courier.hpp"
 #include "engine/residue_route.hpp"
+#include "plan/timeline.hpp"
 
 namespace anygemm::engine {
 namespace {
@@ -55,7 +57,12 @@ class Pipeline {
         b_{&Product::b, plan_.problem.b, plan_.schedule.b, plan_.workspace.b, job.places.b, job.product.b_generator},
         c_{&Product::c, plan_.problem.c, plan_.schedule.c, plan_.workspace.c, job.places.c},
         report_{.workspace_bytes = plan_.workspace.bytes} {
-    if (plan_.problem.stages()) convoy_.emplace();
+    const plan::Problem& problem = plan_.problem;
+    if (!problem.stages()) return;
+    courier_.emplace(resources.station.device(), queue_);
+    if (!plan::stages_on_own_queue(problem, plan_.schedule, share.rates)) convoy_.emplace();
+    // The host and other queues know nothing of the workspace's allocation or of the work on the caller's stream.
+    if (convoy_ || problem.host_reads()) queue_.finish();
   }
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
@@ -79,7 +86,7 @@ class Pipeline {
     for (Lane* lane : {&a_, &b_, &c_}) {
       const Index load = lane->flow.load_at(step);
       if (!lane->feed.staged() || lane->flow.last_use(load) != step) continue;
-      if (!done) done = queue_.record();
+      if (!done && convoy_) done = queue_.record();
       if (lane == &c_) {
         c_.slot_of(load).transfer =
             send({{at_home.c, c_.home}, in_workspace(block.c), resources_.station}, done, nullptr);
@@ -91,6 +98,7 @@ class Pipeline {
 
   Report finish() {
     if (convoy_) convoy_->wait_for_all();
+    if (courier_) courier_->deliver();
     return report_;
   }
 
@@ -115,9 +123,9 @@ class Pipeline {
 
   Ticket send(const Transfer& transfer, std::shared_ptr<const Event> after, Ticket behind) {
     report_.staged_bytes += transfer.bytes();
-    // A single block has nothing to overlap with, so its copies need no threads and no waits between them.
-    if (plan_.schedule.steps() == 1 && transfer.is_direct()) {
-      transfer.enqueue(queue_);
+    // A single block has nothing to overlap with, so the copies that need no threads get no waits between them.
+    if (!convoy_ || (plan_.schedule.steps() == 1 && transfer.is_direct())) {
+      courier_->send(transfer);
       return nullptr;
     }
     return convoy_->send(transfer, std::move(after), std::move(behind));
@@ -208,6 +216,7 @@ class Pipeline {
   Lane c_;
   Report report_;
   std::unique_ptr<Queue> filler_;
+  std::optional<Courier> courier_;  ///< If the plan stages.
   std::optional<Convoy> convoy_;
 };
 

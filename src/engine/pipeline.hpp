@@ -22,7 +22,7 @@ struct Job {
 struct Resources {
   Station& station;
   Queue& queue;
-  char* workspace;  ///< If the plan stages, no queued work may still lie before its use.
+  char* workspace;
 };
 
 /// Returns when all work is queued, and staged results are home or on their way in the queue. It waits for each block

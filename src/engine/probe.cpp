@@ -8,7 +8,7 @@
 
 #include "core/storage.hpp"
 #include "core/types.hpp"
-#include "cpu/host_math.hpp"
+#include "cpu/widen.hpp"
 #include "engine/callbacks.hpp"
 #include "engine/elementwise.hpp"
 
@@ -64,8 +64,7 @@ class Walk {
     } else {
       callbacks_.fill(*x_.generator, {copy, row, col}, false);
     }
-    const Matrix plain{buffer_.get() + room_, cpu::working_type(tile.type), rows, cols, rows};
-    cpu::widen(copy, plain);
+    const Matrix plain = cpu::widen(copy, buffer_.get() + room_);
 
     visit_type(plain.type, [&]<class T>(T) {
       const T* entry = static_cast<const T*>(plain.data);

@@ -20,7 +20,7 @@ void* stream_of(Queue& queue) {
 Station::Station(std::unique_ptr<Device> device, bool uses_own_memory)
     : device_(std::move(device)),
       rates_(plan::rates_of(device_->info())),
-      worker_{device_->info().is_cpu(), uses_own_memory ? device_->info().index : -1} {}
+      worker_(plan::worker_of(device_->info(), uses_own_memory)) {}
 
 Location Station::location() const {
   return worker_.is_cpu ? Location{} : Location{Memory::device, device_->info().index};

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include "core/amd.hpp"
 #include "core/storage.hpp"
 #include "cpu/host_math.hpp"
 #include "cpu/streaming_copy.hpp"
@@ -41,16 +40,17 @@ void copy_matrix(const Matrix& to, const Matrix& from, const Copier& copy) {
   }
 }
 
+auto host_copier(Index result_bytes) { return result_bytes >= kStreamingBytes ? cpu::streaming_copy : cpu::copy; }
+
 Run common_part(Run x, Run y) {
   const Index first = std::max(x.first, y.first);
   return {first, std::max<Index>(std::min(x.first + x.count, y.first + y.count) - first, 0)};
 }
 
-/// On an MI300A, rocBLAS now and then got products wrong whose inputs the CPU had just written to managed memory. The
-/// cause is unknown, so on AMD only the CPU touches that memory, as if it were pageable.
+/// Managed memory that the GPU must not touch counts as pageable.
 Placed as_carried(const Placed& x, const Station& worker) {
   const auto gpu = [&]() -> const Station& { return worker.worker().is_cpu ? gpu_station(x.location.device) : worker; };
-  const bool through_cpu = x.location.memory == Memory::managed && is_amd(gpu().device().info());
+  const bool through_cpu = x.location.memory == Memory::managed && gpu().worker().needs_host(x.location);
   return {as_stored(x.matrix), through_cpu ? Location{} : x.location};
 }
 
@@ -67,8 +67,18 @@ Transfer::Transfer(const Placed& to, const Placed& from, Station& worker, const 
       carrier_(carrier_between(to_.location, from_.location, worker)),
       for_cpu_(worker.worker().is_cpu),
       generation_(generation) {
+  cut(std::clamp(bytes() / kLeastChunks, kLeastChunkBytes, kPinnedBufferBytes));
+}
+
+Transfer Transfer::in_chunks_of(Index bytes) const {
+  Transfer result = *this;
+  result.cut(bytes);
+  return result;
+}
+
+void Transfer::cut(Index most_bytes) {
   const Matrix& x = to_.matrix;
-  Index room = std::clamp(bytes() / kLeastChunks, kLeastChunkBytes, kPinnedBufferBytes) / size_of(x.type);
+  Index room = most_bytes / size_of(x.type);
   for (const auto& [side, length] : {std::pair{&Extent::m, x.rows}, {&Extent::n, x.cols}, {&Extent::batch, x.batch}}) {
     parts_.*side = ceil_div(length, room);
     chunk_.*side = ceil_div(length, parts_.*side);
@@ -95,25 +105,35 @@ bool Transfer::is_direct() const {
          from_.location.memory != Memory::pageable;
 }
 
-void Transfer::enqueue(Queue& queue) const {
-  copy_matrix(to_.matrix, from_.matrix, [&](const Copy& part) { queue.copy(part); });
-  moved += bytes();
+plan::Block Transfer::block_of(Index index) const {
+  const Matrix& x = to_.matrix;
+  const Extent first{index % parts_.m * chunk_.m, index / parts_.m % parts_.n * chunk_.n, 0,
+                     index / parts_.m / parts_.n * chunk_.batch};
+  return {first,
+          {std::min(chunk_.m, x.rows - first.m), std::min(chunk_.n, x.cols - first.n), 0,
+           std::min(chunk_.batch, x.batch - first.batch)}};
+}
+
+Transfer::Chunk Transfer::at(const plan::Block& block) const {
+  const auto part = [&](const Matrix& x) {
+    return x.members(block.origin.batch, block.size.batch)
+        .block(block.origin.m, block.origin.n, block.size.m, block.size.n);
+  };
+  return {part(to_.matrix), part(from_.matrix)};
 }
 
 void Transfer::move_chunk(Index index) const {
-  const Matrix& whole = to_.matrix;
-  const Index col = index / parts_.m % parts_.n * chunk_.n;
-  const Index cols = std::min(chunk_.n, whole.cols - col);
-  const Index member = index / parts_.m / parts_.n * chunk_.batch;
-  const Index first_row = index % parts_.m * chunk_.m;
-  Run rows{first_row, std::min(chunk_.m, whole.rows - first_row)};
+  plan::Block block = block_of(index);
+  const Index col = block.origin.n;
+  const Index cols = block.size.n;
+  Run rows{block.origin.m, block.size.m};
   if (triangle_) rows = common_part(rows, run_in(*triangle_, triangle_->lower ? col : col + cols - 1));
   if (rows.count == 0) return;
-  const auto chunk_of = [&](const Matrix& x) {
-    return x.members(member, std::min(chunk_.batch, whole.batch - member)).block(rows.first, col, rows.count, cols);
-  };
-  const Matrix to = chunk_of(to_.matrix);
-  const Matrix from = chunk_of(from_.matrix);
+  block.origin.m = rows.first;
+  block.size.m = rows.count;
+  const Chunk sides = at(block);
+  const Matrix& to = sides.to;
+  const Matrix& from = sides.from;
 
   const auto copy_exactly = [&](const Matrix& into, const Matrix& source, const auto& copy) {
     if (!triangle_) return copy_matrix(into, source, copy);
@@ -146,8 +166,17 @@ void Transfer::move_chunk(Index index) const {
     carry(to, pinned, for_cpu_);
   } else {
     carry(pinned, from, for_cpu_);
-    copy_exactly(to, pinned, bytes() >= kStreamingBytes ? cpu::streaming_copy : cpu::copy);
+    copy_exactly(to, pinned, host_copier(bytes()));
   }
+}
+
+void copy_on_queue(Queue& queue, const Transfer::Chunk& chunk) {
+  copy_matrix(chunk.to, chunk.from, [&](const Copy& part) { queue.copy(part); });
+  moved += bytes_of(chunk.to);
+}
+
+void copy_on_host(const Transfer::Chunk& chunk, Index result_bytes) {
+  copy_matrix(chunk.to, chunk.from, host_copier(result_bytes));
 }
 
 Index bytes_moved() { return moved; }

@@ -5,6 +5,7 @@
 #include "core/device.hpp"
 #include "engine/callbacks.hpp"
 #include "engine/station.hpp"
+#include "plan/schedule.hpp"
 
 namespace anygemm::engine {
 
@@ -24,6 +25,12 @@ struct Generation {
 /// A copy between two matrices of one shape and orientation, cut into chunks that threads can move in any order.
 class Transfer {
  public:
+  /// Column-major matrices of one shape.
+  struct Chunk {
+    Matrix to;
+    Matrix from;
+  };
+
   /// `worker` makes the copy if it is a GPU; otherwise the GPU that holds one side does.
   Transfer(const Placed& to, const Placed& from, Station& worker, const Generation& generation = {});
   /// Only the triangle `shape` of the side that is not the worker's own workspace is touched.
@@ -37,13 +44,21 @@ class Transfer {
 
   /// Whether a GPU can make the whole copy by itself.
   [[nodiscard]] bool is_direct() const;
-  /// Adds a direct transfer to a queue of its worker.
-  void enqueue(Queue& queue) const;
+
+  [[nodiscard]] Chunk whole() const { return {to_.matrix, from_.matrix}; }
+  [[nodiscard]] Chunk chunk(Index index) const { return at(block_of(index)); }
+  /// The same transfer in chunks of at most `bytes`.
+  [[nodiscard]] Transfer in_chunks_of(Index bytes) const;
 
   /// Returns when the chunk has arrived.
   void move_chunk(Index index) const;
 
  private:
+  void cut(Index most_bytes);
+  /// Rows count as m and columns as n.
+  [[nodiscard]] plan::Block block_of(Index index) const;
+  [[nodiscard]] Chunk at(const plan::Block& block) const;
+
   Placed to_;
   Placed from_;
   Station* carrier_;  ///< Null within host memory.
@@ -53,6 +68,10 @@ class Transfer {
   Extent chunk_;
   Extent parts_;
 };
+
+void copy_on_queue(Queue& queue, const Transfer::Chunk& chunk);
+/// A chunk of a result of `result_bytes`, if those are many, passes the caches by.
+void copy_on_host(const Transfer::Chunk& chunk, Index result_bytes = 0);
 
 /// By all transfers of the process that involved a GPU.
 Index bytes_moved();

@@ -40,7 +40,7 @@ class Search {
     std::optional<Blocking> best = largest_that_fits();
     if (!best) return std::nullopt;
     const bool has_choices = problem_.stages() || (best->workspace.bytes > 0 && best->workspace.bytes * 2 > budget_);
-    while (has_choices && best->seconds > kLeastSecondsToSearch && improve(*best)) {
+    while (has_choices && !problem_.unaided && best->seconds > kLeastSecondsToSearch && improve(*best)) {
     }
     while (paced_ && best->seconds > kPaceSeconds * static_cast<double>(best->schedule.steps())) {
       Extent block = best->schedule.block;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/types.hpp"
+#include "plan/cpu_cost.hpp"
 #include "residue/kernels.hpp"
 
 namespace anygemm::plan {
@@ -68,6 +69,7 @@ double bytes_of_a_part(Type type) { return is_single(type) ? 4 : 8; }
 }  // namespace
 
 double vendor_seconds(const Rates& rates, Type input, const Extent& size) {
+  if (rates.is_cpu) return cpu_cost(rates, input, size).seconds;
   const double rate = !is_blas_type(input) ? rates.narrow : is_single(input) ? rates.fp32 : rates.fp64;
   const double operations = (is_complex(input) ? 8 : 2) * product(size.m, size.n, size.k);
   const double bytes = product(size.m + size.n, size.k, size_of(input)) + product(size.m, size.n, 2 * size_of(input));

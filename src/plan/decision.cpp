@@ -7,6 +7,8 @@
 #include "anygemm/error.hpp"
 #include "core/storage.hpp"
 #include "plan/cost.hpp"
+#include "plan/cpu_cost.hpp"
+#include "plan/timeline.hpp"
 
 namespace anygemm::plan {
 namespace {
@@ -14,15 +16,27 @@ namespace {
 /// After a call, a threaded BLAS spins on every core for some milliseconds. Our copying threads then get half their
 /// time, in whole slices of the scheduler, and a product leaves the CPU only if it would gain even so.
 constexpr double kCrowdedSlowdown = 3;
-constexpr double kLeastCrowdedSeconds = 3e-3;
+constexpr double kLeastCrowdedSeconds = 4.5e-3;
 constexpr double kMostCrowdedSeconds = 15e-3;
-/// On middle sizes and odd shapes a CPU's BLAS takes three to ten times its estimate.
-constexpr double kCpuShortfall = 3;
+/// A CPU's BLAS often takes this many times its estimate.
+constexpr double kCpuShortfall = 1.5;
 /// Starting a thread and a stream for each further GPU.
 constexpr double kSecondsAShare = 150e-6;
 
 /// What a GPU has to beat. With pageable operands its own time is as unsure, so the CPU keeps its best case.
 double to_beat(double cpu_seconds, bool pageable) { return pageable ? cpu_seconds : kCpuShortfall * cpu_seconds; }
+
+/// The `seconds` of a plan with copying threads, with their handicap. A loop of calls that the BLAS would run on one
+/// thread leaves none spinning. The program's other calls may, so the gain must still be twofold.
+double handicapped(double seconds, const CpuCost& rival, bool pageable, const Rates& cpu) {
+  const double handicap = offload_handicap(seconds, pageable, cpu);
+  return seconds + (rival.threaded ? handicap : std::min(handicap, seconds));
+}
+
+bool wakes_threads(const std::vector<Share>& shares) {
+  const Plan& plan = shares.front().plan;
+  return shares.size() > 1 || !stages_on_own_queue(plan.problem, plan.schedule, shares.front().rates);
+}
 
 bool host_can_make(const Generator* generator) { return generator == nullptr || generator->on_host; }
 
@@ -41,7 +55,7 @@ class Sharer {
   [[nodiscard]] Share on_cpu() const { return share(-1, {}, product_.size(), 1); }
 
   /// On the GPU that holds most of the operands; the first, if none holds any.
-  [[nodiscard]] std::vector<Share> on_one_gpu() const {
+  [[nodiscard]] std::vector<Share> on_one_gpu(bool unaided = false) const {
     const auto holds = [&](const Candidate& gpu) {
       double bytes = 0;
       for (const auto& [x, place] :
@@ -52,7 +66,7 @@ class Sharer {
       return bytes;
     };
     const auto best = static_cast<int>(std::ranges::max_element(gpus_, {}, holds) - gpus_.begin());
-    return {share(best, {}, product_.size(), 1)};
+    return {share(best, {}, product_.size(), 1, unaided)};
   }
 
   /// Slabs for the first `count` GPUs, by their speed. They cut the batch if it divides well, or else C's longer side,
@@ -97,13 +111,15 @@ class Sharer {
   }
 
  private:
-  [[nodiscard]] Share share(int gpu, const Extent& origin, const Extent& size, int sharers) const {
+  [[nodiscard]] Share share(int gpu, const Extent& origin, const Extent& size, int sharers,
+                            bool unaided = false) const {
     const Candidate& device = gpu < 0 ? cpu_ : gpus_[gpu];
     Rates rates = device.rates;
     rates.host_copy = cpu_.rates.host_copy / sharers;
     Policy policy = policy_;
     policy.budget = device.budget;
-    const Problem problem = classify(product_.block(origin, size), places_, device.worker);
+    Problem problem = classify(product_.block(origin, size), places_, device.worker);
+    problem.unaided = unaided;
     return {gpu, origin, rates, make_plan(problem, rates, policy)};
   }
 
@@ -121,8 +137,23 @@ double offload_handicap(double seconds, bool pageable, const Rates& cpu) {
   return std::clamp(kCrowdedSlowdown * seconds, kLeastCrowdedSeconds, kMostCrowdedSeconds);
 }
 
-bool too_small_to_offload(double cpu_seconds, bool pageable, const Rates& cpu) {
-  return to_beat(cpu_seconds, pageable) < kLeastOffloadSeconds + offload_handicap(0, pageable, cpu);
+bool too_small_to_offload(const Product& product, const Places& places, const Rates& cpu) {
+  const CpuCost rival = cpu_cost(cpu, product.a.type, product.size());
+  const double cpu_seconds = to_beat(rival.seconds, places.any_pageable());
+  if (cpu_seconds < kOwnQueueSeconds) return true;
+  double pageable = 0;
+  double direct = 0;
+  const auto count = [&](const Matrix& x, Location place, double crossings) {
+    (place.memory == Memory::pageable ? pageable : direct) += crossings * static_cast<double>(x.rows) *
+                                                              static_cast<double>(x.cols) *
+                                                              static_cast<double>(x.batch * size_of(x.type));
+  };
+  count(product.a, places.a, 1);
+  count(product.b, places.b, 1);
+  count(product.c, places.c, product.beta == 0.0 ? 1 : 2);
+  const double threaded =
+      handicapped(least_threaded_seconds(pageable + direct, cpu), rival, places.any_pageable(), cpu);
+  return cpu_seconds < std::min(own_queue_seconds(pageable, direct, cpu), threaded);
 }
 
 Decision decide(const Product& product, const Places& places, const Candidate& cpu, std::span<const Candidate> gpus,
@@ -135,7 +166,7 @@ Decision decide(const Product& product, const Places& places, const Candidate& c
   if (cpu_only || cpu_competes) {
     decision.shares = {sharer.on_cpu()};
     decision.cpu_seconds = seconds_of(decision.shares);
-    if (cpu_only || too_small_to_offload(decision.cpu_seconds, places.any_pageable(), cpu.rates)) return decision;
+    if (cpu_only || too_small_to_offload(product, places, cpu.rates)) return decision;
   }
 
   std::vector<Share> offloaded;
@@ -146,10 +177,20 @@ Decision decide(const Product& product, const Places& places, const Candidate& c
     throw;
   }
   decision.gpu_seconds = seconds_of(offloaded);
-  if (cpu_competes) decision.gpu_seconds += offload_handicap(decision.gpu_seconds, places.any_pageable(), cpu.rates);
-  if (!cpu_competes || decision.gpu_seconds < to_beat(decision.cpu_seconds, places.any_pageable())) {
-    decision.shares = std::move(offloaded);
+  const double cpu_seconds = to_beat(decision.cpu_seconds, places.any_pageable());
+  if (cpu_competes && places.any_pageable() && wakes_threads(offloaded)) {
+    const CpuCost rival = cpu_cost(cpu.rates, product.a.type, product.size());
+    decision.gpu_seconds = handicapped(decision.gpu_seconds, rival, true, cpu.rates);
+    // The calling thread copies slowly, but it has a core.
+    if (decision.gpu_seconds >= cpu_seconds) {
+      std::vector<Share> unaided = sharer.on_one_gpu(true);
+      if (!wakes_threads(unaided) && seconds_of(unaided) < decision.gpu_seconds) {
+        offloaded = std::move(unaided);
+        decision.gpu_seconds = seconds_of(offloaded);
+      }
+    }
   }
+  if (!cpu_competes || decision.gpu_seconds < cpu_seconds) decision.shares = std::move(offloaded);
   return decision;
 }
 

@@ -9,7 +9,7 @@
 
 namespace anygemm::plan {
 
-/// No call that copies operands to a GPU and back is over sooner.
+/// No call whose operands threads copy to a GPU and back is over sooner.
 inline constexpr double kLeastOffloadSeconds = 150e-6;
 
 /// A device that could take part.
@@ -37,10 +37,10 @@ struct Decision {
 Decision decide(const Product& product, const Places& places, const Candidate& cpu, std::span<const Candidate> gpus,
                 Offload offload, const Policy& policy);
 
-/// What a GPU must gain on host operands beyond its estimate of `seconds`, before the CPU is left.
+/// What copying threads must gain on a threaded BLAS beyond their estimate of `seconds`, before the CPU is left.
 double offload_handicap(double seconds, bool pageable, const Rates& cpu);
 
-/// Whether work on host memory is so short that no GPU need be weighed.
-bool too_small_to_offload(double cpu_seconds, bool pageable, const Rates& cpu);
+/// Whether the CPU is done with a product on host memory before a GPU could have it, so that none need be weighed.
+bool too_small_to_offload(const Product& product, const Places& places, const Rates& cpu);
 
 }  // namespace anygemm::plan

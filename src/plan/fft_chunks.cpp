@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "plan/timeline.hpp"
+
 namespace anygemm::plan {
 namespace {
 
@@ -68,6 +70,15 @@ Index FftChunks::output_offset() const {
 }
 
 Index FftChunks::slot_bytes() const { return output_offset() + buffer_bytes(vendor_fft(0).output(), problem.output); }
+
+bool FftChunks::is_small() const {
+  const auto carried = [](const Lattice& x, FftStaging staging) {
+    return staging == FftStaging::carried ? x.bytes() : 0;
+  };
+  const Fft& fft = problem.fft;
+  return steps() == 1 &&
+         carried(fft.input(), problem.input) + carried(fft.output(), problem.output) <= kMostUnaidedBytes;
+}
 
 FftChunks cut_fft(FftProblem problem, const Worker& worker, Index budget, Index most_members) {
   const Fft& fft = problem.fft;

@@ -41,6 +41,8 @@ struct FftChunks {
   [[nodiscard]] Index output_offset() const;
   [[nodiscard]] Index slot_bytes() const;
   [[nodiscard]] Index ring_bytes() const { return slots * slot_bytes(); }
+  /// Whether it is one chunk, too small to gain from copying threads.
+  [[nodiscard]] bool is_small() const;
 };
 
 /// The fastest chunks of at most `most_members` whose ring fits `budget`; the smallest if none do.

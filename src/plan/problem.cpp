@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/amd.hpp"
 #include "core/checks.hpp"
 #include "core/storage.hpp"
 
@@ -33,9 +34,13 @@ Feed input_feed(const Matrix& x, const Generator* generator, Location place, boo
 
 }  // namespace
 
+Worker worker_of(const DeviceInfo& device, bool uses_own_memory) {
+  return {device.is_cpu(), uses_own_memory ? device.index : -1, is_amd(device)};
+}
+
 Source source_of(const Matrix& x, Location place, const Worker& worker) {
   if (worker.is_cpu) return place.on_host() ? Source::in_place : Source::pageable;
-  if (place.memory == Memory::pageable) return Source::pageable;
+  if (worker.needs_host(place)) return Source::pageable;
   const bool own = place.memory == Memory::device && place.device == worker.owns;
   return own && is_aligned(x, size_of(x.type)) ? Source::in_place : Source::direct;
 }

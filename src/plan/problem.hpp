@@ -8,7 +8,7 @@ namespace anygemm::plan {
 
 enum class Source {
   in_place,
-  pageable,  ///< Copied by threads through pinned buffers. For the CPU: memory of a GPU.
+  pageable,  ///< Copied by the host through pinned buffers. For the CPU: memory of a GPU.
   direct,    ///< Copied by the device alone: pinned or managed memory, another GPU's, or its own if misaligned.
   host_callback,
   device_callback,
@@ -35,8 +35,12 @@ struct Problem {
   Feed b;
   Feed c;
   bool reads_c = false;
+  bool unaided = false;  ///< Copying threads are to be avoided, since they may find no core.
 
   [[nodiscard]] bool stages() const { return a.staged() || b.staged() || c.staged(); }
+  [[nodiscard]] bool host_reads() const {
+    return a.source == Source::pageable || b.source == Source::pageable || (c.source == Source::pageable && reads_c);
+  }
 };
 
 /// Where the stored operands lie. One that is generated or not read counts as pageable.
@@ -55,7 +59,17 @@ struct Places {
 struct Worker {
   bool is_cpu = true;
   int owns = -1;  ///< The index of the GPU whose memory it uses in place; none for a second logical device on a card.
+  /// On an MI300A, rocBLAS now and then got products wrong whose inputs the CPU had just written to managed memory. The
+  /// cause is unknown, so on AMD only the CPU touches that memory.
+  bool shuns_managed = false;
+
+  /// Whether the host must take data at `place` through a pinned buffer for this GPU.
+  [[nodiscard]] bool needs_host(Location place) const {
+    return place.memory == Memory::pageable || (place.memory == Memory::managed && shuns_managed);
+  }
 };
+
+Worker worker_of(const DeviceInfo& device, bool uses_own_memory = true);
 
 Source source_of(const Matrix& x, Location place, const Worker& worker);
 

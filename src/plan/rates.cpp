@@ -6,6 +6,7 @@
 
 #include "core/amd.hpp"
 #include "core/text.hpp"
+#include "plan/cpu_cost.hpp"
 
 namespace anygemm::plan {
 namespace {
@@ -41,15 +42,6 @@ constexpr double kVendorInt8Share = 0.53;
 constexpr double kMemoryShare = 0.85;
 /// An H200's faster memory gains it little here.
 constexpr double kMostMemoryAtLimit = 3e12;
-
-constexpr double kPcie5BytesPerSecond = 52e9;
-constexpr double kMostHostCopy = 46e9;
-constexpr double kHostCopyAThread = 6.5e9;
-// On the high side, so that a product leaves the CPU only for a sure gain.
-constexpr double kCpuCoreFp64 = 50e9;
-constexpr double kCpuNarrow = 50e9;  // No BLAS has these types, and one thread converts them.
-constexpr double kCpuCoreBytesPerSecond = 12e9;
-constexpr double kMostCpuBytesPerSecond = 200e9;
 
 struct Card {
   std::string_view name;
@@ -100,17 +92,7 @@ Chip chip_of(const DeviceInfo& device) {
 
 Rates rates_of(const DeviceInfo& device) {
   const int processors = std::max(device.processors, 1);
-  if (device.is_cpu()) {
-    const double fp64 = kCpuCoreFp64 * processors;
-    return {.fp64 = fp64,
-            .fp32 = 2 * fp64,
-            .narrow = kCpuNarrow,
-            .memory = std::min(kCpuCoreBytesPerSecond * processors, kMostCpuBytesPerSecond),
-            .link = kPcie5BytesPerSecond,
-            .host_copy = std::min(kHostCopyAThread * processors, kMostHostCopy),
-            .processors = processors,
-            .is_cpu = true};
-  }
+  if (device.is_cpu()) return cpu_rates(processors);
   const Chip chip = chip_of(device);
   const double clocks = device.clock_hz * processors;
   const double memory = device.bytes_per_second * kMemoryShare;

@@ -10,11 +10,15 @@
 
 namespace anygemm::plan {
 
+inline constexpr double kPcie5BytesPerSecond = 52e9;
+/// Between pageable and pinned memory, however many threads copy.
+inline constexpr double kMostHostCopy = 46e9;
+
 /// Sustained rates a second, with a multiply-add as two operations.
 struct Rates {
   double fp64 = 0;
   double fp32 = 0;
-  double narrow = 0;           ///< With 16-bit and 8-bit inputs; on a GPU, at least this.
+  double narrow = 0;           ///< The least of a GPU with 16-bit and 8-bit inputs.
   double own_int8 = 0;         ///< Our byte kernel; 0 where the card has none.
   double vendor_int8 = 0;      ///< 0 where the residue route is not offered.
   double memory = 0;           ///< Bytes read plus bytes written.

@@ -11,6 +11,7 @@ namespace {
 /// Waking threads and waiting for the device, at the two ends of a call that stages.
 constexpr double kStagingSeconds = 100e-6;
 constexpr double kSecondsALoad = 30e-6;
+constexpr double kOneThreadBytesPerSecond = 7e9;
 constexpr double kSerialCallbackBytesPerSecond = 3e9;
 /// Copies in both directions at once share the host's memory.
 constexpr double kDuplexGain = 1.25;
@@ -44,11 +45,36 @@ Traffic traffic_of(const Feed& feed, const Flow& flow, Index bytes, Type type, c
   return {seconds, seconds / loads};
 }
 
+/// Both ways, for the operands that come from `source`.
+double bytes_from(Source source, const Problem& problem, const Volumes& bytes) {
+  const auto of = [&](const Feed& feed, Index volume) {
+    return feed.source == source ? static_cast<double>(volume) : 0;
+  };
+  return of(problem.a, bytes.a) + of(problem.b, bytes.b) + of(problem.c, bytes.c) * (problem.reads_c ? 2 : 1);
+}
+
 }  // namespace
+
+bool stages_on_own_queue(const Problem& problem, const Schedule& schedule, const Rates& rates) {
+  if (rates.is_cpu || schedule.steps() > 1 || problem.a.generated() || problem.b.generated()) return false;
+  return problem.unaided || bytes_from(Source::pageable, problem, volumes_of(problem, schedule)) <= kMostUnaidedBytes;
+}
+
+double own_queue_seconds(double pageable_bytes, double direct_bytes, const Rates& rates) {
+  return kOwnQueueSeconds + pageable_bytes / kOneThreadBytesPerSecond + direct_bytes / rates.link;
+}
+
+double least_threaded_seconds(double bytes, const Rates& rates) {
+  return kStagingSeconds + bytes / rates.link / kDuplexGain;
+}
 
 double pipeline_seconds(const Problem& problem, const Schedule& schedule, const Rates& rates, double product_seconds) {
   if (!problem.stages()) return product_seconds;
   const Volumes bytes = volumes_of(problem, schedule);
+  if (stages_on_own_queue(problem, schedule, rates)) {
+    return product_seconds + own_queue_seconds(bytes_from(Source::pageable, problem, bytes),
+                                               bytes_from(Source::direct, problem, bytes), rates);
+  }
   Traffic a = traffic_of(problem.a, schedule.a, bytes.a, problem.input, schedule, &Extent::m, &Extent::k, rates);
   Traffic b = traffic_of(problem.b, schedule.b, bytes.b, problem.input, schedule, &Extent::k, &Extent::n, rates);
   const Traffic out =

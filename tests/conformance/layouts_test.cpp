@@ -1,4 +1,7 @@
 // Every type and route, in every form that a view can take.
+#include <cmath>
+#include <cstdint>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -254,6 +257,47 @@ TEST_P(Layouts, EmptyProductsWriteNothing) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Layouts, testing::ValuesIn(Layouts::all()), Layouts::name);
+
+TEST(NarrowTypes, EveryFiniteHalfKeepsItsValue) {
+  constexpr int kFinite = 0x7c00;
+  constexpr int kCount = kFinite + 2;  // Then infinity, and a NaN.
+  for (const int sign : {0, 0x8000}) {
+    std::vector<std::uint16_t> a(kCount);
+    std::iota(a.begin(), a.end(), sign);
+    std::uint16_t one = 0x3c00;
+    std::vector<float> c(kCount);
+    gemm(context_with(), 1, Matrix{a.data(), Type::f16, kCount, 1, kCount}, Matrix{&one, Type::f16, 1, 1, 1}, 0,
+         Matrix{c.data(), Type::f32, kCount, 1, kCount});
+    const float unit = sign == 0 ? 1 : -1;
+    for (int bits = 0; bits < kFinite; ++bits) {
+      const int significand = bits < 1024 ? 2 * bits : 1024 + bits % 1024;
+      ASSERT_EQ(c[bits], unit * std::ldexp(static_cast<float>(significand), bits / 1024 - 25)) << bits;
+    }
+    EXPECT_EQ(c[kFinite], unit * HUGE_VALF);
+    EXPECT_TRUE(std::isnan(c[kFinite + 1]));
+  }
+}
+
+TEST(NarrowTypes, BytesSumExactlyBeyondWhatAFloatHolds) {
+  constexpr int kDepth = 5000;
+  std::vector<std::int8_t> x(kDepth, -128);
+  x[0] = 1;
+  std::int32_t c = 0;
+  gemm(context_with(), 1, Matrix{x.data(), Type::i8, 1, kDepth, 1}, Matrix{x.data(), Type::i8, kDepth, 1, kDepth}, 0,
+       Matrix{&c, Type::i32, 1, 1, 1});
+  EXPECT_EQ(c, 1 + (kDepth - 1) * 128 * 128);
+}
+
+TEST(NarrowTypes, SpanSeveralOfTheCpusBlocks) {
+  int form = 0;
+  for (const Extent size : {Extent{1100, 3, 130, 2}, Extent{2, 130, 1100, 1}, Extent{1030, 1030, 2, 1}}) {
+    for (const Type type : {Type::bf16, Type::i8}) {
+      const Layout layout = in_form(++form % 2, {.padding = form % 3});
+      expect_exact(context_with(), Case{.type = type, .size = size, .beta = 2, .a = layout, .b = layout},
+                   Route::vendor);
+    }
+  }
+}
 
 }  // namespace
 }  // namespace anygemm::test

@@ -18,6 +18,9 @@ constexpr Index kTight = 6 * kKiB;
 /// Under `kRoomy`, its blocks are large enough to wake the copying threads.
 constexpr Case kThreaded{.size = {1200, 150, 160, 1}, .alpha = 2, .beta = 3};
 constexpr Index kRoomy = 1800 * kKiB;
+/// One block that the calling thread copies. A and C, each way, are more than half of its pinned buffer.
+constexpr Case kUnaided{.size = {450, 150, 300, 1}, .alpha = 2, .beta = 3, .a = {.padding = 1}, .c = {.padding = 3}};
+constexpr Index kAmple = 64 * kMiB;
 
 Report expect_within(Index budget, const ExactProduct& exact, Route route = Route::vendor) {
   const Report report = expect_exact(context_with({.memory = budget, .route = route}), exact, route_taken(route));
@@ -83,6 +86,10 @@ TEST(Pipeline, MovesMoreThanAPinnedBufferHolds) {
     const ExactProduct exact({.size = size, .beta = 2, .a = odd, .b = odd, .c = odd}, integers(Type::f64, 1));
     expect_within(1024 * kMiB, exact);
   }
+}
+
+TEST(Pipeline, BringsHomeAResultThatFillsTheCallersPinnedBuffer) {
+  expect_within(kAmple, ExactProduct(in_memory(Memory::pageable, {.size = {620, 600, 2, 1}, .c = {.padding = 1}})));
 }
 
 TEST(AcceleratorPipeline, MovesEachByteOnceWithAnAmpleBudget) {
@@ -155,6 +162,30 @@ TEST(SimulatorPipeline, IsRightInEveryOrderOfItsQueues) {
     shuffle_queues(ExactProduct(in_placement(placement, kStreamed)), under(kTight));
   }
   shuffle_queues(ExactProduct(in_memory(Memory::pageable, kThreaded)), under(kRoomy));
+}
+
+TEST(SimulatorPipeline, RunsOneSmallBlockOnOneQueue) {
+  const auto finishes = [](Memory inputs, Memory result) {
+    const ExactProduct exact({.size = {9, 8, 7, 1}, .a = {inputs}, .b = {inputs}, .c = {result}});
+    const PlacedProduct placed(exact);
+    const Attempt attempt = under(kAmple);
+    simulator().reset(0);
+    attempt(placed);
+    const Index count = simulator().count(Operation::finish);
+    EXPECT_TRUE(placed.is_right());
+    return count;
+  };
+  EXPECT_EQ(finishes(Memory::managed, Memory::pinned), 1);
+  // The host waits before it reads pageable memory, and before it lets go of its pinned buffer.
+  EXPECT_EQ(finishes(Memory::device, Memory::pageable), 2);
+  EXPECT_EQ(finishes(Memory::pageable, Memory::pageable), 3);
+}
+
+TEST(SimulatorPipeline, ReusesTheCallersPinnedBufferOnlyAfterItsCopies) {
+  const ExactProduct exact(in_memory(Memory::pageable, kUnaided));
+  shuffle_queues(exact, under(kAmple), 2);
+  EXPECT_GT(count_missed(exact, under(kAmple), Operation::finish), 1);
+  fail_every_step(exact, under(kAmple));
 }
 
 TEST(SimulatorPipeline, GoesWrongWithoutItsFinishes) {

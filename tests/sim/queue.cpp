@@ -9,6 +9,7 @@
 #include "core/storage.hpp"
 #include "core/types.hpp"
 #include "cpu/blas.hpp"
+#include "cpu/gemm.hpp"
 #include "cpu/host_math.hpp"
 #include "sim/fft.hpp"
 #include "sim/kernels.hpp"

@@ -12,6 +12,7 @@
 #include "core/types.hpp"
 #include "plan/decision.hpp"
 #include "plan/describe.hpp"
+#include "plan/timeline.hpp"
 
 namespace anygemm::plan {
 namespace {
@@ -385,6 +386,40 @@ TEST(Decision, LeavesOnlySmallHostProductsOnTheCpu) {
   EXPECT_EQ(by_default("H100", Type::f64, 768, Memory::pinned).shares.at(0).gpu, 0);
   for (const Index side : {2048, 16384}) {
     EXPECT_EQ(by_default("H100", Type::f64, side, Memory::pageable).shares.at(0).gpu, 0) << side;
+  }
+}
+
+Share for_host_operands(Type type, const Extent& size, Memory memory) {
+  const Job job = job_of(type, size, memory);
+  const std::array gpus = {Candidate{{false, 0}, card("H200"), 20 * kGiB}};
+  return decide(job.product, job.places, cpu(), gpus, Offload::automatic, {}).shares.at(0);
+}
+
+TEST(Decision, OffloadsShapesThatTheBlasRunsOnOneThread) {
+  EXPECT_EQ(for_host_operands(Type::c128, {2, 5, 16000, 1}, Memory::pinned).gpu, 0);
+  EXPECT_EQ(for_host_operands(Type::f64, {8, 8, 1 << 18, 1}, Memory::pageable).gpu, 0);
+  EXPECT_EQ(for_host_operands(Type::i8, {50816, 2, 276, 1}, Memory::pageable).gpu, 0);
+  EXPECT_EQ(for_host_operands(Type::f16, {4, 16, 736, 1}, Memory::pageable).gpu, -1);
+  EXPECT_EQ(for_host_operands(Type::f64, {1 << 18, 8, 8, 1}, Memory::pageable).gpu, -1);
+}
+
+TEST(Decision, CopiesOnTheCallingThreadWhereOthersMightFindNoCore) {
+  const auto unaided = [](Type type, Index side) {
+    const Share share = for_host_operands(type, {side, side, side, 1}, Memory::pageable);
+    EXPECT_EQ(share.gpu, 0) << side;
+    return stages_on_own_queue(share.plan.problem, share.plan.schedule, share.rates);
+  };
+  EXPECT_TRUE(unaided(Type::f64, 1024));
+  EXPECT_TRUE(unaided(Type::c128, 512));
+  EXPECT_FALSE(unaided(Type::f64, 1536));
+}
+
+TEST(Decision, SendsSquaresThatStayOnTheCpuThereWithoutPlanning) {
+  for (const Type type : {Type::f64, Type::c128}) {
+    for (Index side = 16; side <= 320; side += 8) {
+      const Job job = job_of(type, {side, side, side, 1}, Memory::pageable);
+      EXPECT_TRUE(too_small_to_offload(job.product, job.places, cpu().rates)) << name_of(type) << ' ' << side;
+    }
   }
 }
 

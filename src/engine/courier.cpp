@@ -1,0 +1,64 @@
+#include "engine/courier.hpp"
+
+#include <utility>
+
+#include "core/storage.hpp"
+
+namespace anygemm::engine {
+namespace {
+
+/// Both halves together stay in a core's cache.
+constexpr Index kHalfBytes = Index{1} << 20;
+static_assert(2 * kHalfBytes <= kPinnedBufferBytes);
+
+}  // namespace
+
+Courier::~Courier() {
+  if (buffer_) drain(queue_);
+}
+
+void Courier::send(const Transfer& transfer) {
+  if (transfer.is_direct()) return copy_on_queue(queue_, transfer.whole());
+  if (!buffer_) buffer_.emplace(device_);
+  const Transfer cut = transfer.in_chunks_of(kHalfBytes / 2);
+  for (Index index = 0; index < cut.chunks(); ++index) {
+    const auto [to, from] = cut.chunk(index);
+    const Matrix pinned = room_for(to);
+    if (transfer.ends_on_host()) {
+      copy_on_queue(queue_, {pinned, from});
+      halves_[current_].parcels.push_back({{to, pinned}, transfer.bytes()});
+    } else {
+      copy_on_host({pinned, from});
+      copy_on_queue(queue_, {to, pinned});
+    }
+  }
+}
+
+void Courier::deliver() {
+  if (!buffer_) return;
+  Half& earlier = halves_[1 - current_];
+  if (!earlier.parcels.empty()) clear(earlier);
+  queue_.finish();
+  clear(halves_[current_]);
+  buffer_.reset();
+}
+
+Matrix Courier::room_for(const Matrix& x) {
+  const Index bytes = round_up(bytes_of(x), 256);
+  if (halves_[current_].used + bytes > kHalfBytes) {
+    halves_[current_].left = queue_.record();
+    current_ = 1 - current_;
+    clear(halves_[current_]);
+  }
+  Index& used = halves_[current_].used;
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `send` has taken the buffer.
+  return dense_like(x, static_cast<char*>(buffer_->data()) + current_ * kHalfBytes + std::exchange(used, used + bytes));
+}
+
+void Courier::clear(Half& half) {
+  if (half.left) half.left->finish();
+  for (const Parcel& parcel : half.parcels) copy_on_host(parcel.chunk, parcel.whole_bytes);
+  half = {};
+}
+
+}  // namespace anygemm::engine
