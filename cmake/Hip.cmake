@@ -1,4 +1,4 @@
-# Finds HIP, if it is there, and defines `target_hip_kernels`. CMake's own HIP language fails with Debian's packages,
+# Finds HIP, if it is there, and defines `target_hip_source`. CMake's own HIP language fails with Debian's packages,
 # so hipcc compiles the kernels in a custom command, and the C++ compiler all the rest.
 find_program(ANYGEMM_HIPCC hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
 if(NOT ANYGEMM_HIPCC)
@@ -35,19 +35,17 @@ target_include_directories(hip_runtime INTERFACE ${ANYGEMM_HIP_INCLUDE_DIR})
 target_compile_definitions(hip_runtime INTERFACE __HIP_PLATFORM_AMD__
                            ANYGEMM_HIP_ARCHITECTURES="${hip_architecture_text}")
 
-# `target_hip_kernels(target file...)` compiles the files as one: reading HIP's headers takes most of the time.
-function(target_hip_kernels target)
-  list(TRANSFORM ARGN REPLACE ".+" "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\0\"\n" OUTPUT_VARIABLE includes)
-  list(JOIN includes "" includes)
-  set(kernels ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels)
-  file(CONFIGURE OUTPUT ${kernels}.hip CONTENT "${includes}")
+# `source` is an absolute path.
+function(target_hip_source target source)
+  cmake_path(GET source FILENAME name)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
   list(TRANSFORM hip_architectures PREPEND --offload-arch= OUTPUT_VARIABLE targets)
   add_custom_command(
-    OUTPUT ${kernels}.o DEPENDS ${kernels}.hip DEPFILE ${kernels}.d
+    OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
     COMMAND ${ANYGEMM_HIPCC} ${targets} -std=c++20 -O3 -fPIC -fvisibility=hidden -Wall -Wextra
             -Wno-missing-field-initializers -Wno-pass-failed $<$<BOOL:${ANYGEMM_WERROR}>:-Werror> -D__HIP_PLATFORM_AMD__
-            -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -MD -MF ${kernels}.d
-            -x hip -c ${kernels}.hip -o ${kernels}.o
-    COMMENT "Building the HIP kernels for ${hip_architecture_text}" COMMAND_EXPAND_LISTS VERBATIM)
-  target_sources(${target} PRIVATE ${kernels}.o)
+            -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -MD -MF ${object}.d
+            -x hip -c ${source} -o ${object}
+    COMMENT "Building ${name} for ${hip_architecture_text}" COMMAND_EXPAND_LISTS VERBATIM)
+  target_sources(${target} PRIVATE ${object})
 endfunction()

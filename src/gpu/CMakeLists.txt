@@ -2,9 +2,17 @@
 set(shared_sources blas.cpp fft.cpp gpu_device.cpp gpu_queue.cpp library.cpp vendor.cpp)
 set(portable_kernels kernels/add.cu kernels/picked.cu kernels/skinny.cu kernels/sum.cu kernels/triangle.cu)
 
+# `join_kernels(joined file...)` makes one file of several: most of a small kernel's build is spent reading headers.
+function(join_kernels joined)
+  list(TRANSFORM ARGN REPLACE ".+" "#include \"gpu/\\0\"\n" OUTPUT_VARIABLE includes)
+  list(JOIN includes "" includes)
+  file(CONFIGURE OUTPUT ${joined} CONTENT "${includes}")
+endfunction()
+
 if(TARGET hip_runtime)
   add_library(anygemm_hip MODULE ${shared_sources} hip/backend.cpp hip/memory.cpp hip/platform.cpp hip/rocblas.cpp)
-  target_hip_kernels(anygemm_hip ${portable_kernels})
+  join_kernels(kernels.hip ${portable_kernels})
+  target_hip_source(anygemm_hip ${CMAKE_CURRENT_BINARY_DIR}/kernels.hip)
   target_link_libraries(anygemm_hip PRIVATE anygemm_core hip_runtime ${CMAKE_DL_LIBS})
   target_link_options(anygemm_hip PRIVATE LINKER:--exclude-libs,ALL)
 endif()
@@ -23,12 +31,10 @@ target_link_libraries(anygemm_hopper PRIVATE anygemm_residue)
 
 set(cuda_kernels ${portable_kernels} kernels/certify.cu kernels/fold.cu kernels/join.cu kernels/repair.cu
                  kernels/split.cu kernels/survey.cu)
-# Most of a small kernel's build is spent reading headers. But the driver loads a file whole, so this is only for CI.
+# The driver loads a file whole, which slows a program's first call, so this is only for CI.
 if(DEFINED ENV{ANYGEMM_JOIN_KERNELS})
   list(REMOVE_ITEM cuda_kernels kernels/skinny.cu)
-  list(TRANSFORM cuda_kernels REPLACE ".+" "#include \"gpu/\\0\"\n")
-  list(JOIN cuda_kernels "" includes)
-  file(CONFIGURE OUTPUT joined_kernels.cu CONTENT "${includes}")
+  join_kernels(joined_kernels.cu ${cuda_kernels})
   set(cuda_kernels ${CMAKE_CURRENT_BINARY_DIR}/joined_kernels.cu kernels/skinny.cu)
 endif()
 
