@@ -9,6 +9,7 @@ option(ANYGEMM_PYTHON_MODULE "Build the Python package into python/; pip turns t
 option(ANYGEMM_TESTS "Build the tests" OFF)
 option(ANYGEMM_WERROR "Treat compiler warnings as errors" OFF)
 set(ANYGEMM_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+set(ANYGEMM_PLAIN_TREE "" CACHE PATH "With ASan: a tree built without sanitizers, whose conformance suite is reused")
 
 include(cmake/BuildFlags.cmake)
 

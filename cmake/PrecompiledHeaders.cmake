@@ -63,10 +63,11 @@ function(use_shared_header target)
   endforeach()
 endfunction()
 
-# For the targets defined so far. Compiler caches refuse precompiled headers, and only GCC shares one among targets
-# whose macros differ.
+# For the targets defined so far. Only GCC shares a header among targets whose macros differ, and ccache takes one only
+# if it is told to.
 function(share_precompiled_headers)
-  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR CMAKE_CXX_COMPILER_LAUNCHER MATCHES ccache)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU
+     OR (CMAKE_CXX_COMPILER_LAUNCHER MATCHES ccache AND NOT "$ENV{CCACHE_SLOPPINESS}" MATCHES pch_defines))
     return()
   endif()
   list_targets(targets ${PROJECT_SOURCE_DIR})

@@ -9,6 +9,10 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$cores}
 # As a variable and not a flag, it leaves alone a tree that was made with another generator.
 export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 
+# Further options for build/. pip reads this variable too.
+read -ra cmake_args <<<"${CMAKE_ARGS:-}"
+sanitized_options=(-DANYGEMM_TESTS=ON -DANYGEMM_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG="-Og -g1")
+
 build_packages=(g++ gfortran cmake ninja-build libopenblas-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopenmpi-dev
   libfftw3-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-numpy python3-pytest hipcc)
