@@ -1,23 +1,19 @@
 // One product of ordinary arrays, on the best device there is.
-#include <anygemm/anygemm.hpp>
 #include <iostream>
-#include <vector>
 
+#include <anygemm/anygemm.hpp>
 namespace ag = anygemm;
 
 int main() try {
-  const std::vector<double> a = {1, 2, 3, 4, 5, 6};
-  const std::vector<double> b = {1, 0, 1, 0, 1, 1};
-  std::vector<double> c(4);
+  const int m = 2, n = 2, k = 3;
+  const double a[] = {1, 4, 2, 5, 3, 6}, b[] = {1, 0, 1, 0, 1, 1};
+  double c[m * n] = {};
 
-  const ag::Context context;
-  const auto A = ag::row_major(a.data(), 2, 3);
-  const auto B = ag::row_major(b.data(), 2, 3);
-  const auto C = ag::row_major(c.data(), 2, 2);
-  ag::gemm(context, 2.0, A, B.t(), 0.0, C);  // C = 2 A B^T
+  ag::Context ctx;  // the best device
+  auto A = ag::col_major(a, m, k), B = ag::row_major(b, n, k);
+  ag::gemm(ctx, 2.0, A, B.t(), 1.0, ag::col_major(c, m, n));  // device, managed, pinned or pageable memory, in any mix
 
-  std::cout << c[0] << ' ' << c[1] << '\n' << c[2] << ' ' << c[3] << '\n';
-  return c == std::vector<double>{8, 10, 20, 22} ? 0 : 1;
+  std::cout << c[0] << ' ' << c[2] << '\n' << c[1] << ' ' << c[3] << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

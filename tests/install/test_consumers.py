@@ -10,33 +10,33 @@ ROOT = Path(__file__).parents[2]
 OUTPUTS = {"app_cpp": "8 10", "app_c": "-2 -2", "app_fortran": "12.0"}
 
 
-def example(page, language, containing=""):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+def recipe(language, containing=""):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL)
     return next(block for block in blocks if containing in block)
 
 
 @pytest.fixture
 def shell(work, run):
     shutil.copy(ROOT / "examples/quick_start.cpp", "app.cpp")
-    Path("app.c").write_text(example("c-api.md", "c"))
-    Path("app.f90").write_text(example("fortran.md", "fortran"))
+    shutil.copy(ROOT / "examples/quick_start.c", "app.c")
+    shutil.copy(ROOT / "examples/fortran/quick_start.f90", "app.f90")
     return lambda script: run("bash", "-euc", script, PREFIX=work / "package")
 
 
 def configure(shell, languages, lines):
     Path("CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.25)\nproject(app {languages})\n{lines}")
-    return shell(example("install.md", "sh", "CMAKE_PREFIX_PATH"))
+    return shell(recipe("sh", "CMAKE_PREFIX_PATH"))
 
 
 def test_cmake(shell):
-    Path("CMakeLists.txt").write_text(example("install.md", "cmake"))
-    shell(example("install.md", "sh", "CMAKE_PREFIX_PATH"))
+    Path("CMakeLists.txt").write_text(recipe("cmake"))
+    shell(recipe("sh", "CMAKE_PREFIX_PATH"))
     for program, output in OUTPUTS.items():
         assert output in shell(f"build/{program}")
 
 
 def test_pkg_config(shell):
-    shell(example("install.md", "sh", "PKG_CONFIG_PATH"))
+    shell(recipe("sh", "PKG_CONFIG_PATH"))
     for program, output in OUTPUTS.items():
         assert output in shell(f"./{program}")
 

@@ -1,0 +1,30 @@
+# The manual's fragments of C++, C and Fortran, each with the variables that it needs and a check of its result.
+if(ANYGEMM_TEST_PYTHON)
+  add_test(NAME manual.pages COMMAND ${ANYGEMM_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+                                     ${CMAKE_CURRENT_SOURCE_DIR}/test_pages.py)
+endif()
+
+# `add_fragments(source library [ranks])` runs on the simulator, since some fragments name GPUs.
+function(add_fragments source library)
+  string(MAKE_C_IDENTIFIER manual_${source} program)
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE ${library})
+  target_compile_options(${program} PRIVATE -O0)
+  add_dependencies(${program} anygemm_sim)
+  if(ARGN)
+    add_mpi_test(manual.${source} ${ARGN} ${program})
+  else()
+    add_test(NAME manual.${source} COMMAND ${program})
+  endif()
+  set_property(TEST manual.${source} APPEND PROPERTY ENVIRONMENT ANYGEMM_PLUGINS=$<TARGET_FILE:anygemm_sim>)
+endfunction()
+
+add_fragments(fragments.cpp anygemm::anygemm)
+add_fragments(fragments.c anygemm::anygemm)
+if(TARGET anygemm_fortran)
+  add_fragments(fragments.f90 anygemm::fortran)
+endif()
+if(TARGET anygemm_mpi)
+  add_fragments(ranks.cpp anygemm::mpi 6)
+  add_fragments(ranks.c anygemm::mpi 6)
+endif()
