@@ -84,8 +84,8 @@ Choice parse_choice(std::string_view text, std::span<const char* const> words, c
 }
 
 Memory parse_memory(std::string_view text, const std::vector<Memory>& kinds) {
-  std::vector<const char*> words;
-  for (const Memory kind : kinds) words.push_back(word_for(kind));
+  std::vector<const char*> words(kinds.size());
+  std::ranges::transform(kinds, words.begin(), [](Memory kind) { return word_for(kind); });
   return kinds[parse_choice<std::size_t>(text, words, "--operands")];
 }
 
