@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "plan/cost.hpp"
+#include "plan/offload.hpp"
 #include "plan/skinny.hpp"
-#include "plan/triangles.hpp"
 
 namespace anygemm::cli {
 namespace {

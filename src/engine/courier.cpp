@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/storage.hpp"
+#include "plan/arena.hpp"
 
 namespace anygemm::engine {
 namespace {
@@ -20,9 +21,9 @@ Courier::~Courier() {
 void Courier::send(const Transfer& transfer) {
   if (transfer.is_direct()) return copy_on_queue(queue_, transfer.whole());
   if (!buffer_) buffer_.emplace(device_);
-  const Transfer cut = transfer.in_chunks_of(kHalfBytes / 2);
-  for (Index index = 0; index < cut.chunks(); ++index) {
-    const auto [to, from] = cut.chunk(index);
+  const plan::Schedule tiles = plan::tiles_of(transfer.whole().to, kHalfBytes / 2);
+  for (Index index = 0; index < tiles.steps(); ++index) {
+    const auto [to, from] = transfer.whole().part(tiles.at(index));
     const Matrix pinned = room_for(to);
     if (transfer.ends_on_host()) {
       copy_on_queue(queue_, {pinned, from});
@@ -44,7 +45,7 @@ void Courier::deliver() {
 }
 
 Matrix Courier::room_for(const Matrix& x) {
-  const Index bytes = round_up(bytes_of(x), 256);
+  const Index bytes = round_up(bytes_of(x), plan::kBufferAlignment);
   if (halves_[current_].used + bytes > kHalfBytes) {
     halves_[current_].left = queue_.record();
     current_ = 1 - current_;

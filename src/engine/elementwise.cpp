@@ -9,6 +9,7 @@
 #include "engine/convoy.hpp"
 #include "engine/regions.hpp"
 #include "engine/registry.hpp"
+#include "plan/arena.hpp"
 #include "plan/schedule.hpp"
 
 namespace anygemm::engine {
@@ -51,24 +52,23 @@ class Site {
     Turn turn(station_, *queue_);
     const Matrix& shape = x.matrix.data == nullptr ? c.matrix : x.matrix;
     const Index staged = (reaches(x) ? 0 : 1) + (reaches(c) ? 0 : 1);
+    const auto aligned_down = [](Index bytes) { return bytes / plan::kBufferAlignment * plan::kBufferAlignment; };
     Index tile_bytes = staged == 0 ? 0
-                                   : std::min({round_up(bytes_of(shape), 256), kMostTileBytes,
-                                               (engine_.budget(station_) - scratch_bytes) / staged / 256 * 256});
+                                   : std::min({round_up(bytes_of(shape), plan::kBufferAlignment), kMostTileBytes,
+                                               aligned_down((engine_.budget(station_) - scratch_bytes) / staged)});
     char* workspace = nullptr;
-    for (; (staged == 0 || tile_bytes > 0) && workspace == nullptr; tile_bytes = tile_bytes / 512 * 256) {
+    for (; (staged == 0 || tile_bytes > 0) && workspace == nullptr; tile_bytes = aligned_down(tile_bytes / 2)) {
       workspace = turn.acquire(scratch_bytes + staged * tile_bytes);
       if (workspace != nullptr || staged == 0) break;
     }
     if (workspace == nullptr) throw Error(Status::out_of_memory, "there is no room for the workspace");
     queue_->finish();
 
-    const plan::Schedule tiles{{shape.rows, shape.cols, 0, shape.batch},
-                               tile_of(shape, staged == 0 ? bytes_of(shape) : tile_bytes)};
+    const plan::Schedule tiles = plan::tiles_of(shape, staged == 0 ? bytes_of(shape) : tile_bytes);
     for (Index step = 0; step < tiles.steps(); ++step) {
-      const auto [at, size] = tiles.at(step);
       char* next_buffer = workspace + scratch_bytes;
       const auto tile = [&](const Placed& whole) {
-        return Placed{whole.matrix.members(at.batch, size.batch).block(at.m, at.n, size.m, size.n), whole.location};
+        return Placed{plan::part_of(whole.matrix, tiles.at(step)), whole.location};
       };
       const auto reached = [&](const Placed& part, bool read) {
         if (reaches(part)) return part;
@@ -87,17 +87,6 @@ class Site {
   }
 
  private:
-  /// Whole runs of `x` where they fit.
-  static Extent tile_of(const Matrix& x, Index bytes) {
-    Index room = bytes / size_of(x.type);
-    const auto take = [&](Index length) {
-      return std::min(length, std::exchange(room, std::max<Index>(room / length, 1)));
-    };
-    const Index length = take(run_length(x));
-    const Index runs = take(run_count(x));
-    return {x.row_major ? runs : length, x.row_major ? length : runs, 0, take(x.batch)};
-  }
-
   const Engine& engine_;
   Station& station_;
   std::unique_ptr<Queue> queue_;

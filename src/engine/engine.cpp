@@ -11,6 +11,7 @@
 #include "engine/regions.hpp"
 #include "engine/registry.hpp"
 #include "engine/verify.hpp"
+#include "plan/offload.hpp"
 #include "plan/selector.hpp"
 
 namespace anygemm::engine {

@@ -66,25 +66,8 @@ Transfer::Transfer(const Placed& to, const Placed& from, Station& worker, const 
       from_(as_carried(from, worker)),
       carrier_(carrier_between(to_.location, from_.location, worker)),
       for_cpu_(worker.worker().is_cpu),
-      generation_(generation) {
-  cut(std::clamp(bytes() / kLeastChunks, kLeastChunkBytes, kPinnedBufferBytes));
-}
-
-Transfer Transfer::in_chunks_of(Index bytes) const {
-  Transfer result = *this;
-  result.cut(bytes);
-  return result;
-}
-
-void Transfer::cut(Index most_bytes) {
-  const Matrix& x = to_.matrix;
-  Index room = most_bytes / size_of(x.type);
-  for (const auto& [side, length] : {std::pair{&Extent::m, x.rows}, {&Extent::n, x.cols}, {&Extent::batch, x.batch}}) {
-    parts_.*side = ceil_div(length, room);
-    chunk_.*side = ceil_div(length, parts_.*side);
-    room = parts_.*side == 1 ? room / length : 1;
-  }
-}
+      generation_(generation),
+      chunks_(plan::tiles_of(to_.matrix, std::clamp(bytes() / kLeastChunks, kLeastChunkBytes, kPinnedBufferBytes))) {}
 
 Transfer::Transfer(const Placed& to, const Placed& from, Station& worker, const AnyTriangle& shape)
     : Transfer(to, from, worker) {
@@ -105,25 +88,8 @@ bool Transfer::is_direct() const {
          from_.location.memory != Memory::pageable;
 }
 
-plan::Block Transfer::block_of(Index index) const {
-  const Matrix& x = to_.matrix;
-  const Extent first{index % parts_.m * chunk_.m, index / parts_.m % parts_.n * chunk_.n, 0,
-                     index / parts_.m / parts_.n * chunk_.batch};
-  return {first,
-          {std::min(chunk_.m, x.rows - first.m), std::min(chunk_.n, x.cols - first.n), 0,
-           std::min(chunk_.batch, x.batch - first.batch)}};
-}
-
-Transfer::Chunk Transfer::at(const plan::Block& block) const {
-  const auto part = [&](const Matrix& x) {
-    return x.members(block.origin.batch, block.size.batch)
-        .block(block.origin.m, block.origin.n, block.size.m, block.size.n);
-  };
-  return {part(to_.matrix), part(from_.matrix)};
-}
-
 void Transfer::move_chunk(Index index) const {
-  plan::Block block = block_of(index);
+  plan::Block block = chunks_.at(index);
   const Index col = block.origin.n;
   const Index cols = block.size.n;
   Run rows{block.origin.m, block.size.m};
@@ -131,7 +97,7 @@ void Transfer::move_chunk(Index index) const {
   if (rows.count == 0) return;
   block.origin.m = rows.first;
   block.size.m = rows.count;
-  const Chunk sides = at(block);
+  const Chunk sides = whole().part(block);
   const Matrix& to = sides.to;
   const Matrix& from = sides.from;
 

@@ -29,6 +29,10 @@ class Transfer {
   struct Chunk {
     Matrix to;
     Matrix from;
+
+    [[nodiscard]] Chunk part(const plan::Block& tile) const {
+      return {plan::part_of(to, tile), plan::part_of(from, tile)};
+    }
   };
 
   /// `worker` makes the copy if it is a GPU; otherwise the GPU that holds one side does.
@@ -36,7 +40,7 @@ class Transfer {
   /// Only the triangle `shape` of the side that is not the worker's own workspace is touched.
   Transfer(const Placed& to, const Placed& from, Station& worker, const AnyTriangle& shape);
 
-  [[nodiscard]] Index chunks() const { return parts_.m * parts_.n * parts_.batch; }
+  [[nodiscard]] Index chunks() const { return chunks_.steps(); }
   [[nodiscard]] Index bytes() const;
   [[nodiscard]] bool ends_on_host() const { return to_.location.on_host(); }
   /// Whether only one thread at a time can make progress.
@@ -46,27 +50,18 @@ class Transfer {
   [[nodiscard]] bool is_direct() const;
 
   [[nodiscard]] Chunk whole() const { return {to_.matrix, from_.matrix}; }
-  [[nodiscard]] Chunk chunk(Index index) const { return at(block_of(index)); }
-  /// The same transfer in chunks of at most `bytes`.
-  [[nodiscard]] Transfer in_chunks_of(Index bytes) const;
 
   /// Returns when the chunk has arrived.
   void move_chunk(Index index) const;
 
  private:
-  void cut(Index most_bytes);
-  /// Rows count as m and columns as n.
-  [[nodiscard]] plan::Block block_of(Index index) const;
-  [[nodiscard]] Chunk at(const plan::Block& block) const;
-
   Placed to_;
   Placed from_;
   Station* carrier_;  ///< Null within host memory.
   bool for_cpu_;      ///< The workspace is the host's side, so the device's is the caller's.
   Generation generation_;
   std::optional<AnyTriangle> triangle_;  ///< As it is stored.
-  Extent chunk_;
-  Extent parts_;
+  plan::Schedule chunks_;
 };
 
 void copy_on_queue(Queue& queue, const Transfer::Chunk& chunk);

@@ -29,7 +29,7 @@ Limits limits_of(Type type) {
     using L = std::numeric_limits<T>;
     return Limits{L::epsilon() / 2, L::min(), L::max() / kSlack};
   };
-  return type == Type::f32 || type == Type::c64 ? of(0.0F) : of(0.0);
+  return is_single(type) ? of(0.0F) : of(0.0);
 }
 
 double magnitude(Complex<double> x) { return std::abs(x.re) + std::abs(x.im); }

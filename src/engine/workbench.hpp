@@ -7,6 +7,7 @@
 #include "anygemm/error.hpp"
 #include "engine/convoy.hpp"
 #include "engine/engine.hpp"
+#include "plan/offload.hpp"
 #include "plan/triangles.hpp"
 
 namespace anygemm::engine {

@@ -4,14 +4,17 @@
 
 namespace anygemm::plan {
 
-/// Hands out consecutive byte offsets, aligned as device allocations are.
+/// That of device allocations.
+inline constexpr Index kBufferAlignment = 256;
+
+/// Hands out consecutive, aligned byte offsets.
 class Arena {
  public:
   explicit Arena(Index start = 0) : end_(start) {}
 
   Index take(Index bytes) {
     const Index offset = end_;
-    end_ += round_up(bytes, 256);
+    end_ += round_up(bytes, kBufferAlignment);
     return offset;
   }
   [[nodiscard]] Index end() const { return end_; }

@@ -31,7 +31,7 @@ Flow input_flow(const Feed& feed, const Schedule& schedule, Index own, Index oth
 }
 
 Buffers take_buffers(Arena& arena, const Flow& flow, Index block_bytes, Index packed_bytes) {
-  const Index slot_bytes = flow.slots == 0 ? 0 : round_up(block_bytes, 256);
+  const Index slot_bytes = flow.slots == 0 ? 0 : round_up(block_bytes, kBufferAlignment);
   return {arena.take(times(slot_bytes, flow.slots)), slot_bytes, arena.take(packed_bytes)};
 }
 

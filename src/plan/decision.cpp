@@ -7,31 +7,14 @@
 #include "anygemm/error.hpp"
 #include "core/storage.hpp"
 #include "plan/cost.hpp"
-#include "plan/cpu_cost.hpp"
+#include "plan/offload.hpp"
 #include "plan/timeline.hpp"
 
 namespace anygemm::plan {
 namespace {
 
-/// After a call, a threaded BLAS spins on every core for some milliseconds. Our copying threads then get half their
-/// time, in whole slices of the scheduler, and a product leaves the CPU only if it would gain even so.
-constexpr double kCrowdedSlowdown = 3;
-constexpr double kLeastCrowdedSeconds = 4.5e-3;
-constexpr double kMostCrowdedSeconds = 15e-3;
-/// A CPU's BLAS often takes this many times its estimate.
-constexpr double kCpuShortfall = 1.5;
 /// Starting a thread and a stream for each further GPU.
 constexpr double kSecondsAShare = 150e-6;
-
-/// What a GPU has to beat. With pageable operands its own time is as unsure, so the CPU keeps its best case.
-double to_beat(double cpu_seconds, bool pageable) { return pageable ? cpu_seconds : kCpuShortfall * cpu_seconds; }
-
-/// The `seconds` of a plan with copying threads, with their handicap. A loop of calls that the BLAS would run on one
-/// thread leaves none spinning. The program's other calls may, so the gain must still be twofold.
-double handicapped(double seconds, const CpuCost& rival, bool pageable, const Rates& cpu) {
-  const double handicap = offload_handicap(seconds, pageable, cpu);
-  return seconds + (rival.threaded ? handicap : std::min(handicap, seconds));
-}
 
 bool wakes_threads(const std::vector<Share>& shares) {
   const Plan& plan = shares.front().plan;
@@ -132,30 +115,6 @@ class Sharer {
 
 }  // namespace
 
-double offload_handicap(double seconds, bool pageable, const Rates& cpu) {
-  if (!pageable || cpu.processors == 1) return 0;
-  return std::clamp(kCrowdedSlowdown * seconds, kLeastCrowdedSeconds, kMostCrowdedSeconds);
-}
-
-bool too_small_to_offload(const Product& product, const Places& places, const Rates& cpu) {
-  const CpuCost rival = cpu_cost(cpu, product.a.type, product.size());
-  const double cpu_seconds = to_beat(rival.seconds, places.any_pageable());
-  if (cpu_seconds < kOwnQueueSeconds) return true;
-  double pageable = 0;
-  double direct = 0;
-  const auto count = [&](const Matrix& x, Location place, double crossings) {
-    (place.memory == Memory::pageable ? pageable : direct) += crossings * static_cast<double>(x.rows) *
-                                                              static_cast<double>(x.cols) *
-                                                              static_cast<double>(x.batch * size_of(x.type));
-  };
-  count(product.a, places.a, 1);
-  count(product.b, places.b, 1);
-  count(product.c, places.c, product.beta == 0.0 ? 1 : 2);
-  const double threaded =
-      handicapped(least_threaded_seconds(pageable + direct, cpu), rival, places.any_pageable(), cpu);
-  return cpu_seconds < std::min(own_queue_seconds(pageable, direct, cpu), threaded);
-}
-
 Decision decide(const Product& product, const Places& places, const Candidate& cpu, std::span<const Candidate> gpus,
                 Offload offload, const Policy& policy) {
   const Sharer sharer(product, places, cpu, gpus, policy);
@@ -177,10 +136,10 @@ Decision decide(const Product& product, const Places& places, const Candidate& c
     throw;
   }
   decision.gpu_seconds = seconds_of(offloaded);
-  const double cpu_seconds = to_beat(decision.cpu_seconds, places.any_pageable());
+  const double cpu_seconds = seconds_to_beat(decision.cpu_seconds, places);
   if (cpu_competes && places.any_pageable() && wakes_threads(offloaded)) {
     const CpuCost rival = cpu_cost(cpu.rates, product.a.type, product.size());
-    decision.gpu_seconds = handicapped(decision.gpu_seconds, rival, true, cpu.rates);
+    decision.gpu_seconds = handicapped(decision.gpu_seconds, rival, cpu.rates);
     // The calling thread copies slowly, but it has a core.
     if (decision.gpu_seconds >= cpu_seconds) {
       std::vector<Share> unaided = sharer.on_one_gpu(true);

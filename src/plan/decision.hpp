@@ -9,9 +9,6 @@
 
 namespace anygemm::plan {
 
-/// No call whose operands threads copy to a GPU and back is over sooner.
-inline constexpr double kLeastOffloadSeconds = 150e-6;
-
 /// A device that could take part.
 struct Candidate {
   Worker worker;
@@ -36,11 +33,5 @@ struct Decision {
 /// `policy.budget` is not used. The CPU competes with GPUs only for operands that are all in host memory.
 Decision decide(const Product& product, const Places& places, const Candidate& cpu, std::span<const Candidate> gpus,
                 Offload offload, const Policy& policy);
-
-/// What copying threads must gain on a threaded BLAS beyond their estimate of `seconds`, before the CPU is left.
-double offload_handicap(double seconds, bool pageable, const Rates& cpu);
-
-/// Whether the CPU is done with a product on host memory before a GPU could have it, so that none need be weighed.
-bool too_small_to_offload(const Product& product, const Places& places, const Rates& cpu);
 
 }  // namespace anygemm::plan

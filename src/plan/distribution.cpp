@@ -12,13 +12,13 @@
 #include "anygemm/error.hpp"
 #include "core/settings.hpp"
 #include "core/types.hpp"
+#include "plan/arena.hpp"
 #include "plan/meeting.hpp"
 
 namespace anygemm::plan {
 namespace {
 
 constexpr Triple<Dimension> kDimensions = {kM, kN, kK};
-constexpr Index kAlignment = 256;
 
 /// All ranks must reach the same plan, so it rests on a kind of machine and not on their own rates.
 struct Machine {
@@ -126,7 +126,7 @@ class Scheme {
 
   [[nodiscard]] Passage passage_of(const Spread& x, const Distribution& plan) const {
     const auto [down, across] = x.dimensions;
-    const auto bytes = [&](Index entries) { return round_up(entries * size_of(x.type), kAlignment); };
+    const auto bytes = [&](Index entries) { return round_up(entries * size_of(x.type), kBufferAlignment); };
     const Index tile = bytes(plan.tile[down] * plan.tile[across]);
     const Index senders = &x == &work_.operands.back() ? kinds_of(spans_[kK]) : 1;
     const Index held =

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "plan/arena.hpp"
 #include "plan/timeline.hpp"
 
 namespace anygemm::plan {
@@ -25,7 +26,7 @@ constexpr double kOffloadSeconds = 100e-6;
 constexpr Index kLeastBytesAGpu = Index{16} << 20;
 
 Index buffer_bytes(const Lattice& x, FftStaging staging) {
-  return staging == FftStaging::none ? 0 : round_up(x.bytes(), 256);
+  return staging == FftStaging::none ? 0 : round_up(x.bytes(), kBufferAlignment);
 }
 
 Index wanted_members(const FftProblem& problem, const Worker& worker) {
@@ -42,7 +43,7 @@ Index wanted_members(const FftProblem& problem, const Worker& worker) {
 
 FftStaging staging_of(const Lattice& x, const void* data, Location place, const Worker& worker) {
   const auto address = reinterpret_cast<std::uintptr_t>(data);
-  const Index number_bytes = size_of(x.type) / (is_complex(x.type) ? 2 : 1);
+  const Index number_bytes = size_of(x.type) / parts_of(x.type);
   const bool own = worker.is_cpu ? place.on_host() : place.memory == Memory::device && place.device == worker.owns;
   if (!own || address % number_bytes != 0) return FftStaging::carried;
   return worker.is_cpu || (x.is_nested() && address % (2 * number_bytes) == 0) ? FftStaging::none : FftStaging::copied;

@@ -16,4 +16,21 @@ Block Schedule::at(Index step) const {
   return result;
 }
 
+Schedule tiles_of(const Matrix& x, Index bytes) {
+  Schedule tiles{.whole = {x.rows, x.cols, 0, x.batch}};
+  Index room = bytes / size_of(x.type);
+  for (const auto side :
+       {x.row_major ? &Extent::n : &Extent::m, x.row_major ? &Extent::m : &Extent::n, &Extent::batch}) {
+    const Index length = tiles.whole.*side;
+    tiles.block.*side = ceil_div(length, ceil_div(length, room));
+    room = std::max<Index>(room / length, 1);
+  }
+  return tiles;
+}
+
+Matrix part_of(const Matrix& x, const Block& tile) {
+  const auto& [at, size] = tile;
+  return x.members(at.batch, size.batch).block(at.m, at.n, size.m, size.n);
+}
+
 }  // namespace anygemm::plan

@@ -41,4 +41,9 @@ struct Schedule {
   [[nodiscard]] Block at(Index step) const;
 };
 
+/// Even tiles of a matrix that is not empty, of at most `bytes` each, with whole runs where they fit. Rows count as m
+/// and columns as n.
+Schedule tiles_of(const Matrix& x, Index bytes);
+Matrix part_of(const Matrix& x, const Block& tile);
+
 }  // namespace anygemm::plan

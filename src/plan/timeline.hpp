@@ -5,7 +5,7 @@
 namespace anygemm::plan {
 
 /// A few short copies and the wait for them, on a queue that is idle.
-inline constexpr double kOwnQueueSeconds = 30e-6;
+inline constexpr double kOwnQueueSeconds = 35e-6;
 /// Up to this, one thread has copied pageable data sooner than several could be woken and waited for.
 inline constexpr Index kMostUnaidedBytes = Index{3} << 20;
 

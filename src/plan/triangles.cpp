@@ -8,8 +8,8 @@
 
 #include "anygemm/error.hpp"
 #include "core/settings.hpp"
+#include "plan/arena.hpp"
 #include "plan/cost.hpp"
-#include "plan/decision.hpp"
 
 namespace anygemm::plan {
 namespace {
@@ -23,19 +23,16 @@ constexpr double kSecondsAProduct = 25e-6;
 /// Panels this long reach a product's full rate; shorter ones would only overlap better.
 constexpr Index kFullRateLength = 4096;
 constexpr Index kPanelsToOverlap = 8;
-constexpr Index kAlignment = 256;
 
 [[noreturn]] void no_room(Index room) {
   throw Error(Status::out_of_memory, fmt::format("a workspace of {} is too small", format_bytes(2 * room)));
 }
 
-double bytes_in(Type type, Index rows, Index cols) {
-  return static_cast<double>(rows) * static_cast<double>(cols) * static_cast<double>(size_of(type));
-}
-
 }  // namespace
 
-Index buffer_bytes(Type type, Index rows, Index cols) { return round_up(rows * cols * size_of(type), kAlignment); }
+Index buffer_bytes(Type type, Index rows, Index cols) {
+  return round_up(rows * cols * size_of(type), kBufferAlignment);
+}
 
 Index first_half(Index order) { return round_up(ceil_div(order, 2), order >= 4 * kProductRows ? kProductRows : 1); }
 
@@ -63,7 +60,7 @@ Cutter::Choice Cutter::weigh(const Update& update, Index most_square) const {
     if (whole.route != Route::residue) return best;
   }
   if (n <= most_square && !must_halve(type, n)) {
-    const double seconds = product_seconds(n, n) + 4 * bytes_in(type, n, n) / rates_.memory;
+    const double seconds = product_seconds(n, n) + 4 * static_cast<double>(buffer_bytes(type, n, n)) / rates_.memory;
     if (seconds < best.seconds) best = {Cut::square, seconds, n};
   }
   if (n == 1 || best.seconds < 4 * kSecondsAProduct) return best;
@@ -76,7 +73,7 @@ Cutter::Choice Cutter::weigh(const Update& update, Index most_square) const {
 }
 
 Index Cutter::wanted_square(const Update& update, Index room) const {
-  const Index entries = room / kAlignment * kAlignment / size_of(update.product.c.type);
+  const Index entries = room / kBufferAlignment * kBufferAlignment / size_of(update.product.c.type);
   const Choice choice = weigh(update, static_cast<Index>(std::sqrt(entries)));
   if (choice.seconds == kNever) no_room(room);
   return choice.square;
@@ -111,39 +108,6 @@ Staging fit_staging(const Demand& demand, Index room) {
     }
   }
   return result;
-}
-
-Work work_of(const Product& product) {
-  const Type type = product.c.type;
-  const Extent size = product.size();
-  return {type, size,
-          bytes_in(type, size.m + size.n, size.k) + bytes_in(type, size.m, size.n) * (product.beta == 0.0 ? 1 : 2)};
-}
-
-Work work_of(const Update& update) {
-  const Type type = update.product.c.type;
-  const Index n = update.order();
-  return {type,
-          {n, ceil_div(n, 2), update.depth(), 1},
-          bytes_in(type, n, update.depth()) * (update.symmetry == Symmetry::none ? 2 : 1) +
-              bytes_in(type, n, n) * (update.product.beta == 0.0 ? 0.5 : 1)};
-}
-
-Work work_of(const Solve& solve) {
-  const Type type = solve.b.type;
-  const Index n = solve.order();
-  return {
-      type, {n, solve.systems(), ceil_div(n, 2), 1}, bytes_in(type, n, n) / 2 + 2 * bytes_in(type, n, solve.systems())};
-}
-
-double offloaded_seconds(const Work& work, const Rates& cpu, const Rates& gpu) {
-  return kLeastOffloadSeconds + work.bytes / std::min(cpu.host_copy, gpu.link) +
-         vendor_seconds(gpu, work.type, work.product);
-}
-
-bool gains_on_gpu(const Work& work, bool pageable, const Rates& cpu, const Rates& gpu) {
-  const double seconds = offloaded_seconds(work, cpu, gpu);
-  return seconds + offload_handicap(seconds, pageable, cpu) < vendor_seconds(cpu, work.type, work.product);
 }
 
 bool gains_from_residues(const Product& product, const Rates& gpu, const Policy& policy) {

@@ -71,21 +71,6 @@ struct Staging {
 /// Throws `Error` if not even single entries fit into `room`.
 Staging fit_staging(const Demand& demand, Index room);
 
-/// What a level-3 call must do, whoever does it.
-struct Work {
-  Type type = Type::f64;
-  Extent product;    ///< A product with as many operations.
-  double bytes = 0;  ///< To a GPU and back.
-};
-
-Work work_of(const Product& product);
-Work work_of(const Update& update);
-Work work_of(const Solve& solve);
-
-/// For operands in host memory, with the copies.
-double offloaded_seconds(const Work& work, const Rates& cpu, const Rates& gpu);
-bool gains_on_gpu(const Work& work, bool pageable, const Rates& cpu, const Rates& gpu);
-
 /// Whether any part would take the residue route, with operands in the memory of `gpu`.
 bool gains_from_residues(const Product& product, const Rates& gpu, const Policy& policy);
 bool gains_from_residues(const Update& update, const Rates& gpu, const Policy& policy);

@@ -12,6 +12,7 @@
 #include "core/types.hpp"
 #include "plan/decision.hpp"
 #include "plan/describe.hpp"
+#include "plan/offload.hpp"
 #include "plan/timeline.hpp"
 
 namespace anygemm::plan {
@@ -412,6 +413,16 @@ TEST(Decision, CopiesOnTheCallingThreadWhereOthersMightFindNoCore) {
   EXPECT_TRUE(unaided(Type::f64, 1024));
   EXPECT_TRUE(unaided(Type::c128, 512));
   EXPECT_FALSE(unaided(Type::f64, 1536));
+}
+
+TEST(Decision, AgreesWithTheClosedFormThatTheDropInUses) {
+  for (const Extent& size : {Extent{512, 512, 512, 1}, Extent{1024, 1024, 1024, 1}, Extent{4096, 4096, 4096, 1},
+                             Extent{8, 8, 1 << 20, 1}, Extent{1 << 18, 8, 8, 1}}) {
+    const Work work = work_of(job_of(Type::f64, size, Memory::pageable).product);
+    EXPECT_EQ(gains_on_gpu(work, true, cpu().rates, card("H200")),
+              for_host_operands(Type::f64, size, Memory::pageable).gpu == 0)
+        << size.m;
+  }
 }
 
 TEST(Decision, SendsSquaresThatStayOnTheCpuThereWithoutPlanning) {

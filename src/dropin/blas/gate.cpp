@@ -13,7 +13,6 @@
 #include "dropin/model.hpp"
 #include "plan/cost.hpp"
 #include "plan/selector.hpp"
-#include "plan/triangles.hpp"
 
 namespace anygemm::dropin::blas {
 namespace {
@@ -38,12 +37,6 @@ plan::Rates share_of(const DeviceInfo& card, int ranks) {
 
 plan::Work work_of(const Call& call) {
   return std::visit([](const auto& problem) { return plan::work_of(problem); }, outline_of(call));
-}
-
-/// With the margin that the engine asks for before it leaves the CPU.
-double offload_cost(const plan::Work& work, const plan::Rates& cpu, const plan::Rates& gpu) {
-  const double seconds = plan::offloaded_seconds(work, cpu, gpu);
-  return seconds + plan::offload_handicap(seconds, true, cpu);
 }
 
 bool reads_inputs(const Call& call) { return call.alpha.re != 0 || call.alpha.im != 0; }
@@ -85,13 +78,13 @@ Ruling Gate::rule(const Call& call) {
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
   const double expected = model * slowness_of(call, model).get();
   if (!gpu_.is_made()) {
-    const double gain = expected - offload_cost(work, cpu_, likely_gpu_);
+    const double gain = expected - plan::offload_cost(work, true, cpu_, likely_gpu_);
     if (gain <= 0) return {kTooSmall};
     if (missed_gain_ + gain < kStartSeconds) return {"the gain so far does not pay for starting a GPU"};
   }
   const std::optional<plan::Rates>& gpu = started_gpu();
   if (!gpu) return {closed_because_ = kNoGpu};
-  const double cost = offload_cost(work, cpu_, *gpu);
+  const double cost = plan::offload_cost(work, true, cpu_, *gpu);
   if (cost >= expected) return {kTooSmall};
   // The engine knows only the model, by which it would hand the call back to a slow BLAS.
   return {.offload = cost < model ? ANYGEMM_OFFLOAD_UNSET : ANYGEMM_OFFLOAD_ALWAYS};
@@ -104,7 +97,7 @@ void Gate::learn(const Call& call, double seconds) {
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
   slowness_of(call, model).note(seconds / model);
   if (gpu_.is_made()) return;
-  if (const double gain = seconds - offload_cost(work, cpu_, likely_gpu_); gain > 0) missed_gain_ += gain;
+  if (const double gain = seconds - plan::offload_cost(work, true, cpu_, likely_gpu_); gain > 0) missed_gain_ += gain;
 }
 
 Gate::Slowness& Gate::slowness_of(const Call& call, double model_seconds) {

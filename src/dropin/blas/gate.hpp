@@ -7,7 +7,7 @@
 
 #include "dropin/call.hpp"
 #include "dropin/once.hpp"
-#include "plan/decision.hpp"
+#include "plan/offload.hpp"
 #include "plan/rates.hpp"
 
 namespace anygemm::dropin::blas {
