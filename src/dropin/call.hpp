@@ -24,6 +24,7 @@ struct Call {
 
   /// The k of a product, or the order of trsm's triangle.
   [[nodiscard]] std::int64_t depth() const { return a.op == ANYGEMM_NO_TRANS ? a.cols : a.rows; }
+  [[nodiscard]] bool reads_c() const { return routine == Routine::trsm || beta.re != 0 || beta.im != 0; }
   /// In real multiply-adds, as if no triangle halved them.
   [[nodiscard]] double volume() const {
     return static_cast<double>(c.rows) * static_cast<double>(c.cols) * static_cast<double>(depth()) *

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "dropin/ledger_book.hpp"
 #include "dropin/passing.hpp"
 
 namespace anygemm::dropin {
@@ -11,11 +12,29 @@ namespace {
 /// In a dry run, the operands of a call of this volume count as copied: it would be worth a GPU.
 constexpr double kOffloadVolume = 512.0 * 512 * 512;
 
+/// After so many short calls of a line, one in so many is timed. A prime does not fall in step with a program's loops.
+constexpr std::int64_t kSamplingPeriod = 127;
+
 std::int64_t now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 /// Only the BLAS takes host arrays, so these are its four types.
 std::int64_t bytes_of(const anygemm_matrix& x) {
   return x.rows * x.cols * (x.type == ANYGEMM_FLOAT32 ? 4 : x.type == ANYGEMM_COMPLEX128 ? 16 : 8);
+}
+
+Line& count(Page& page, Interface interface, const Call& call, const char* why,
+            anygemm_route route = ANYGEMM_ROUTE_UNSET, int gpus = 0) {
+  const Kind kind{.interface = interface,
+                  .routine = call.routine,
+                  .type = static_cast<std::uint8_t>(call.a.type),
+                  .route = static_cast<std::uint8_t>(route),
+                  .gpus = static_cast<std::uint16_t>(gpus),
+                  .reads_c = call.reads_c(),
+                  .grain = Grain::exact};
+  const Shape shape = shape_of(call);
+  Line& line = page.line_for({kind, shape, why});
+  line.count(shape.volume() * call.share);
+  return line;
 }
 
 void note_copies(Page& page, const Call& call, Resident resident) {
@@ -24,25 +43,31 @@ void note_copies(Page& page, const Call& call, Resident resident) {
   };
   if (!resident.a) note(call.a, 1);
   if (!resident.b && call.b.data != nullptr && call.b.data != call.a.data) note(call.b, 1);
-  if (!resident.c) note(call.c, reads_c(call) ? 2 : 1);
+  if (!resident.c) note(call.c, call.reads_c() ? 2 : 1);
 }
 
 }  // namespace
 
 void note_dry_run(const Call& call) noexcept {
-  const Shape shape{call.c.rows, call.c.cols, call.depth(), 1};
-  if (Page* page = own_page(); page != nullptr && shape.volume() >= kOffloadVolume) note_copies(*page, call, {});
+  if (Page* page = own_page(); page != nullptr && shape_of(call).volume() >= kOffloadVolume) note_copies(*page, call, {});
 }
 
-void Passing::start(Line& line) noexcept {
+Passing::Passing(Interface interface, const Call& call, const char* why) noexcept {
+  Page* page = own_page();
+  if (page == nullptr) return;
+  Line& line = count(*page, interface, call, why);
   line_ = &line;
+  const std::int64_t calls = line.calls.get();
+  if (calls <= line.untimed_up_to) return;
+  weight_ = line.untimed_up_to == 0 ? 1 : kSamplingPeriod;
+  if (!line.is_long && calls >= kSamplingPeriod) line.untimed_up_to = calls + kSamplingPeriod - 1;
   // Reading the clock takes as long as a small product, so that time is measured and left out.
   const std::int64_t before = now();
   start_ = 2 * now() - before;
 }
 
-void Passing::stop() noexcept {
-  line_->nanoseconds.add(std::max<std::int64_t>(now() - start_, 0) * weight_of_latest(*line_));
+Passing::~Passing() {
+  if (weight_ != 0) line_->nanoseconds.add(std::max<std::int64_t>(now() - start_, 0) * weight_);
 }
 
 void note_served(Interface interface, const Call& call, const anygemm_report& report, double seconds,

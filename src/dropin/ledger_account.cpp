@@ -29,11 +29,9 @@ void Account::add(const Page& page) {
   Process& process = processes[page.process];
   process.program = page.program.get();
   for (const Line& line : page.lines) {
-    const std::int64_t calls = line.calls.get();
-    const bool exact = !sums_volume(line.key.kind);
-    const Totals totals{.calls = calls,
+    const Totals totals{.calls = line.calls.get(),
                         .seconds = static_cast<double>(line.nanoseconds.get()) / 1e9,
-                        .volume = exact ? line.key.shape.volume() * static_cast<double>(calls) : line.volume.get(),
+                        .volume = line.volume.get(),
                         .bytes_moved = line.bytes_moved.get(),
                         .refused_entries = line.refused_entries.get(),
                         .moduli = line.moduli.get()};

@@ -1,6 +1,7 @@
 #include "dropin/ledger_page.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace anygemm::dropin {
@@ -33,12 +34,19 @@ Key coarser(Key key) {
 
 }  // namespace
 
-Line& Page::add_line(Key key) {
-  while (lines.size() >= most_lines(key)) {
+std::uint16_t& Page::slot_for(const Key& key) {
+  const auto word = [](auto x) { return std::bit_cast<std::uint64_t>(x); };
+  const auto& [m, n, k, batch] = key.shape;
+  const std::uint64_t mix = word(key.why) + word(m) * 0x100'0193 + (word(n) << 20) + (word(k) << 40);
+  return slots.find(mix + (word(batch) << 10), [&](std::size_t position) { return lines[position].key == key; });
+}
+
+Line& Page::line_for(Key key) {
+  for (;; key = coarser(key)) {
+    if (const std::uint16_t slot = slot_for(key); slot != 0) return lines[slot - 1];
+    if (lines.size() < most_lines(key)) break;
     // Only a program with hundreds of kinds of call gets here. Its totals are still right.
     if (key.kind.grain == Grain::any) return lines[kLines - 1];
-    key = coarser(key);
-    if (const std::uint16_t slot = slot_for(key); slot != 0) return lines[slot - 1];
   }
   Line& added = lines.append([&](Line& line) {
     line.key = key;

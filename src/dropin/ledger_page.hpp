@@ -4,7 +4,6 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -66,6 +65,23 @@ class Roll {
   std::array<Item, kCapacity> items_;
 };
 
+/// A hash table of the positions in a list, which must be far shorter than the table.
+class Slots {
+ public:
+  /// The slot with 1 plus the position that `is_wanted`; or else one with 0, where that belongs.
+  template <class Test>
+  std::uint16_t& find(std::uint64_t hash, const Test& is_wanted) {
+    for (std::size_t at = hash * 0x9e37'79b9'7f4a'7c15 >> (64 - kBits);; at = (at + 1) % slots_.size()) {
+      if (slots_[at] == 0 || is_wanted(slots_[at] - 1)) return slots_[at];
+    }
+  }
+
+ private:
+  static constexpr int kBits = 12;
+
+  std::array<std::uint16_t, 1U << kBits> slots_;
+};
+
 /// How closely a line's shape describes its calls.
 enum class Grain : std::uint8_t {
   exact,
@@ -99,32 +115,50 @@ struct Shape {
   auto operator<=>(const Shape&) const = default;
 };
 
+inline Shape shape_of(const Call& call) {
+  return {call.c.rows, call.c.cols, call.depth(), call.c.batch > 1 ? call.c.batch : 1};
+}
+
 struct Key {
   Kind kind;
   Shape shape;
   const char* why;  ///< Only compared; readers take `Line::reason`.
 
-  [[nodiscard]] bool is(const Key& other) const {
-    return std::bit_cast<std::uint64_t>(kind) == std::bit_cast<std::uint64_t>(other.kind) && shape == other.shape &&
-           why == other.why;
-  }
+  bool operator==(const Key&) const = default;
 };
-
-/// Whether a line's volume does not follow from its shape and count.
-inline bool sums_volume(const Kind& kind) {
-  return kind.grain != Grain::exact || kind.interface == Interface::scalapack;
-}
 
 struct Line {
   Key key;
   Tally<std::int64_t> calls;
+  std::int64_t untimed_up_to;  ///< The calls that are passed on need not be timed until there are so many.
   Tally<std::int64_t> nanoseconds;
-  Tally<double> volume;  ///< Only if `sums_volume`.
+  Tally<double> volume;  ///< The sum of m n k batch, or of this rank's shares of that.
   Tally<std::int64_t> bytes_moved;
   Tally<std::int64_t> refused_entries;
   Tally<std::int32_t> moduli;
   std::uint8_t reason;  ///< A position in `Page::reasons`.
   bool is_long;         ///< Whether its calls take so long that each is timed.
+
+  void count(double its_volume) {
+    calls.add(1);
+    volume.add(its_volume);
+  }
+};
+
+/// A call of the BLAS that was passed on without being weighed: see blas/likeness.hpp.
+struct Precedent {
+  Line* line;
+  double volume;
+  const void* binding;
+  std::array<std::int64_t, 10> words;
+};
+
+/// When the list is full it starts afresh.
+struct Precedents {
+  Precedent* latest;
+  std::uint16_t count;
+  Slots slots;
+  std::array<Precedent, 512> list;
 };
 
 /// An operand in host memory.
@@ -159,36 +193,21 @@ struct Page {
   Tally<std::int64_t> failed_calls;
   Tally<std::int64_t> failed_checks;  ///< Those of them that ANYGEMM_VERIFY found wrong.
   std::int64_t copies_noted;
-  std::array<std::uint16_t, 4096> slots;  ///< A hash table of positions in `lines`, plus one.
+  Slots slots;  ///< For `lines`.
   Roll<Line, kLines> lines;
   Roll<Text<254>, 64> reasons;
   Roll<Copies, 128> copies;  ///< Rewritten in place: a reader may find a running thread's latest entry half done.
   Roll<Fault, 5> faults;
+  Precedents precedents;  ///< Not for readers.
 
   /// Adds the line if it is new; a crowded page gives one of a coarser grain.
-  Line& line_for(const Key& key) {
-    if (latest_ != 0 && lines[latest_ - 1].key.is(key)) return lines[latest_ - 1];
-    latest_ = slot_for(key);
-    return latest_ != 0 ? lines[latest_ - 1] : add_line(key);
-  }
+  Line& line_for(Key key);
   void note_copy(const Array& array, std::int64_t bytes);
   void note_fault(anygemm_status status, std::string_view message);
 
  private:
   std::uint16_t& slot_for(const Key& key);
-  ANYGEMM_API Line& add_line(Key key);
   std::uint8_t reason_for(const char* why);
-
-  std::uint16_t latest_;  ///< The slot of the latest call. Loops repeat it, and then need no hash.
 };
-
-inline std::uint16_t& Page::slot_for(const Key& key) {
-  const auto word = [](auto x) { return std::bit_cast<std::uint64_t>(x); };
-  const auto& [m, n, k, batch] = key.shape;
-  const std::uint64_t mix = word(key.kind) + word(key.why) + word(m) * 0x100'0193 + (word(n) << 20) + (word(k) << 40);
-  for (std::size_t at = ((mix + (word(batch) << 10)) * 0x9e37'79b9'7f4a'7c15) >> 52;; at = (at + 1) % slots.size()) {
-    if (slots[at] == 0 || lines[slots[at] - 1].key.is(key)) return slots[at];
-  }
-}
 
 }  // namespace anygemm::dropin

@@ -17,6 +17,34 @@ static void small(void) {
 
 static void large(void) { check_product(kLarge, 0); }
 
+/* Calls that differ in one argument take turns. The last kind is invalid, and has no effect. */
+static void look_alikes(void) {
+  enum { kRounds = 300, kKinds = 5 };
+  const Product p = make_product(kSmall, 0);
+  const double one = 1;
+  for (int call = 0; call < kRounds * kKinds; ++call) {
+    const int kind = call % kKinds;
+    const double beta = kind != 1;
+    const int k = kind == 2 ? 3 : kSmall;
+    const int ldc = kind == 4 ? 1 : kSmall;
+    dgemm_(kind == 3 ? "T" : "N", "N", &p.n, &p.n, &k, &one, p.a, &p.n, p.b, &p.n, &beta, p.c, &ldc);
+  }
+  free_product(p);
+}
+
+/* More shapes than the ledger keeps apart. */
+static void many_shapes(void) {
+  enum { kSide = 9, kRounds = 10 };
+  const Product p = make_product(kSide, 0);
+  const double one = 1;
+  for (int call = 0; call < kSide * kSide * kSide * kRounds; ++call) {
+    const int shape = call / kRounds;
+    const int sizes[] = {1 + shape % kSide, 1 + shape / kSide % kSide, 1 + shape / kSide / kSide};
+    dgemm_("N", "N", sizes, sizes + 1, sizes + 2, &one, p.a, &p.n, p.b, &p.n, &one, p.c, &p.n);
+  }
+  free_product(p);
+}
+
 static void print_mappings(void) {
   FILE* maps = fopen("/proc/self/maps", "r");
   if (maps == NULL) abort();
@@ -120,6 +148,8 @@ static void multiply_at_exit(void) { EXPECT(atexit(multiply_and_say_so) == 0); }
 int main(int count, char** arguments) {
   static const Scenario scenarios[] = {{"small", small},
                                        {"large", large},
+                                       {"look_alikes", look_alikes},
+                                       {"many_shapes", many_shapes},
                                        {"print_mappings", print_mappings},
                                        {"count_wrong_results", count_wrong_results},
                                        {"not_finite", not_finite},

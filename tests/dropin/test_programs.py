@@ -107,6 +107,19 @@ def test_small_calls_load_nothing(simulated):
     assert GPU_LIBRARY.findall(run.out) == []
 
 
+def test_calls_that_look_alike_are_told_apart(no_gpu):
+    run = no_gpu.preloaded("legacy", "look_alikes")
+    assert (run.calls(), run.calls(reads_c=False), run.calls(k=3)) == (1200, 300, 300)
+    assert all(shape["seconds"] > 0 for shape in run.report["shapes"])
+
+
+def test_operations_add_up_over_hundreds_of_shapes(no_gpu):
+    run = no_gpu.preloaded("legacy", "many_shapes")
+    assert run.calls() == 10 * 9**3
+    assert run.calls(exact=False) > 0
+    assert sum(shape["operations"] for shape in run.report["shapes"]) == 10 * 2 * sum(range(10)) ** 3
+
+
 @pytest.mark.parametrize("offload", ["", "always"])
 def test_without_a_gpu_it_is_silent_and_writes_nothing(no_gpu, attached, offload):
     run = attached(no_gpu.with_variables(ANYGEMM_OFFLOAD=offload, ANYGEMM_REPORT=""), "legacy", "small", "large")

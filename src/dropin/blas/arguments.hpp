@@ -10,16 +10,23 @@
 
 namespace anygemm::dropin::blas {
 
+/// What Fortran's sizes point to: 32 or 64 bits, as the application's BLAS has them.
+struct Integer;
+
+/// A 32-bit value takes a whole register or stack slot, whose upper half is then undefined.
+inline std::int64_t value_of(std::int64_t size, bool wide) { return wide ? size : static_cast<std::int32_t>(size); }
+inline std::int64_t value_of(const Integer* size, bool wide) {
+  return wide ? *reinterpret_cast<const std::int64_t*>(size) : *reinterpret_cast<const std::int32_t*>(size);
+}
+
 /// Reads arguments in their order, and remembers the first bad one. Fortran passes letters and addresses, CBLAS
-/// enumerators and values. A 32-bit value takes a whole register or stack slot, whose upper half is then undefined.
+/// enumerators and values.
 class Reader {
  public:
   explicit Reader(const Symbol::Binding& binding) : type_(binding.type), wide_(binding.wide) {}
 
   /// Counting from 1; 0 if all are good.
   [[nodiscard]] int first_bad() const { return first_bad_; }
-  /// Without a branch, unlike `first_bad`.
-  [[nodiscard]] bool is_good() const { return good_; }
   [[nodiscard]] bool is_complex() const { return type_ >= ANYGEMM_COMPLEX64; }
 
   void layout(int value) { layout_ = choice(value, ANYGEMM_ROW_MAJOR, "RC"); }
@@ -66,7 +73,6 @@ class Reader {
 
  private:
   void require(bool good) {
-    good_ &= good;
     if (!good && first_bad_ == 0) [[unlikely]]
       first_bad_ = position_;
   }
@@ -86,12 +92,9 @@ class Reader {
     return choice(first + index, first, letters);
   }
 
-  std::int64_t integer(std::int64_t value) {
+  std::int64_t integer(auto argument) {
     ++position_;
-    return wide_ ? value : static_cast<std::int32_t>(value);
-  }
-  std::int64_t integer(const void* address) {
-    return integer(wide_ ? *static_cast<const std::int64_t*>(address) : *static_cast<const std::int32_t*>(address));
+    return value_of(argument, wide_);
   }
 
   anygemm_type type_;
@@ -99,7 +102,6 @@ class Reader {
   anygemm_layout layout_ = ANYGEMM_COL_MAJOR;
   int position_ = 0;
   int first_bad_ = 0;
-  bool good_ = true;
 };
 
 // The routines. Their arguments are in the same order in both interfaces.

@@ -5,12 +5,15 @@
 namespace anygemm::dropin::blas {
 namespace {
 
-void run_on_cpu(const Gate& gate, const Call& call, OwnRoutine own, const char* why) {
+Line* run_on_cpu(const Gate& gate, const Call& call, OwnRoutine own, const char* why) {
   if (!own.exists() || gate.verifies()) [[unlikely]] {
     why = serve(Interface::blas, call, {.offload = ANYGEMM_OFFLOAD_NEVER, .last_resort = !own.exists()});
-    if (why == nullptr) return;
+    if (why == nullptr) return nullptr;
   }
-  pass_on(call, own, why);
+  const InsideOwnBlas inside;
+  const Passing passing(Interface::blas, call, why);
+  own();
+  return gate.verifies() ? nullptr : passing.line();
 }
 
 [[gnu::noinline]] void weigh_and_run(Gate& gate, const Call& call, OwnRoutine own) {
@@ -25,16 +28,20 @@ void run_on_cpu(const Gate& gate, const Call& call, OwnRoutine own, const char* 
 
 }  // namespace
 
-void dispatch(const Call& call, OwnRoutine own) {
-  if (own.exists() && is_nested()) return own();
+Line* dispatch(const Call& call, OwnRoutine own) {
+  if (own.exists() && is_nested()) {
+    own();
+    return nullptr;
+  }
   if (const int gpu = gpu_holding(call); gpu != kOnHost) [[unlikely]] {
     serve(Interface::blas, call, {.device = gpu, .last_resort = true});
-    return;
+    return nullptr;
   }
   if (process_policy().dry_run) note_dry_run(call);
   Gate& gate = process_policy().gate;
-  const char* why = gate.turns_away(call);
-  why != nullptr ? run_on_cpu(gate, call, own, why) : weigh_and_run(gate, call, own);
+  if (const char* why = gate.turns_away(call)) return run_on_cpu(gate, call, own, why);
+  weigh_and_run(gate, call, own);
+  return nullptr;
 }
 
 }  // namespace anygemm::dropin::blas

@@ -26,10 +26,9 @@ class OwnRoutine {
 
 struct Policy {
   Gate gate;
-  bool counts_calls = keeps_ledger();
   bool dry_run = is_dry_run();
   /// Whether even a call that the gate turns away needs more than its sizes read.
-  bool reads_all = dry_run || gate.verifies();
+  bool reads_all = dry_run || keeps_ledger() || gate.verifies();
 };
 
 inline Policy& process_policy() {
@@ -50,12 +49,7 @@ struct InsideOwnBlas {
 /// Whether what arrives on this thread is part of a call that has been counted already.
 inline bool is_nested() { return inside_own_blas || inside_engine; }
 
-void pass_on(const Call& call, const auto& own, const char* why) {
-  const InsideOwnBlas inside;
-  const Passing passing(Interface::blas, call, why);
-  own();
-}
-
-void dispatch(const Call& call, OwnRoutine own);
+/// Returns the ledger's line if any later call like this one on host arrays may be counted there and passed on.
+Line* dispatch(const Call& call, OwnRoutine own);
 
 }  // namespace anygemm::dropin::blas

@@ -1,9 +1,12 @@
 // The names under which programs call the BLAS.
+#include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
 #include "dropin/blas/arguments.hpp"
 #include "dropin/blas/dispatch.hpp"
+#include "dropin/blas/likeness.hpp"
 #include "dropin/blas/symbol.hpp"
 
 namespace anygemm::dropin::blas {
@@ -34,37 +37,48 @@ struct Cblas {
   }
 };
 
+/// A symbol that travels in a floating-point register. The routine's own arguments then stay where they came, most of
+/// them on the stack, and an exported function is only a jump.
+class Rider {
+ public:
+  explicit Rider(Symbol& symbol) : bits_(std::bit_cast<double>(&symbol)) {}
+  Symbol* operator->() const { return std::bit_cast<Symbol*>(bits_); }
+
+ private:
+  double bits_;
+};
+
 /// An invalid call is left to the application's BLAS, which reports it in its own way, or may even accept it. Its
 /// handler need not return, so nothing here is left to be undone.
 template <class Convention>
-[[gnu::noinline]] void look_closely(Symbol& symbol, auto... arguments) {
-  const Symbol::Binding& binding = symbol.binding();
+[[gnu::noinline]] void look_closely(Rider symbol, auto... arguments) {
+  const Symbol::Binding& binding = symbol->binding();
   Reader in(binding);
   const Call call = Convention::read(in, arguments...);
   const auto own = [&] { Convention::invoke(binding.own, arguments...); };
-  if (in.first_bad() == 0) return dispatch(call, OwnRoutine(binding.own != nullptr ? &own : nullptr));
-  binding.own != nullptr ? own() : symbol.reject(in.first_bad());
+  if (in.first_bad() != 0) return binding.own != nullptr ? own() : symbol->reject(in.first_bad());
+  if (Line* line = dispatch(call, OwnRoutine(binding.own != nullptr ? &own : nullptr)))
+    Likeness(binding, call, arguments...).set_precedent(*line, shape_of(call).volume());
 }
 
-/// A short cut for the calls that the gate turns away. Little remains of `read`: the sizes, and for a call that is
-/// counted, the checks.
+/// Short cuts for the calls that the gate turns away. Of `read`, only beta remains for the first, and the sizes for the
+/// second.
 template <class Convention>
-[[gnu::noinline, gnu::flatten]] void stand_in(Symbol& symbol, auto... arguments) {
+[[gnu::noinline, gnu::flatten]] void stand_in(Rider symbol, auto... arguments) {
   const bool on_host = !may_meet_gpu_memory();
-  const Symbol::Binding& binding = symbol.binding();
-  const Policy& policy = process_policy();
-  const auto own = [&] { Convention::invoke(binding.own, arguments...); };
-  if (on_host && binding.own != nullptr && !policy.reads_all) [[likely]] {
-    Reader in(binding);
-    if (!policy.counts_calls) {
-      if (policy.gate.turns_away(Convention::read(in, arguments...)) != nullptr) return own();
-    } else if (!is_nested()) [[likely]] {
-      const Call call = Convention::read(in, arguments...);
-      const char* why = policy.gate.turns_away(call);
-      if (why != nullptr && in.is_good()) return pass_on(call, own, why);
+  const Symbol::Binding& binding = symbol->binding();
+  Reader in(binding);
+  if (on_host && this_threads_page != nullptr) {
+    if (!is_nested() && Likeness(binding, Convention::read(in, arguments...), arguments...).counts_by_precedent()) {
+      const InsideOwnBlas inside;
+      return Convention::invoke(binding.own, arguments...);
     }
+  } else if (const Policy& policy = process_policy(); on_host && binding.own != nullptr && !policy.reads_all) {
+    if (policy.gate.turns_away(Convention::read(in, arguments...)) != nullptr)
+      return Convention::invoke(binding.own, arguments...);
   }
   look_closely<Convention>(symbol, arguments...);
+  std::atomic_signal_fence(std::memory_order_seq_cst);  // To end in a jump, GCC would first copy every argument.
 }
 
 using Address = const void*;
@@ -93,26 +107,26 @@ struct Returned {
   Flag side, Flag uplo, Flag op, Flag diag, Size m, Size n, Scalar alpha, Array a, Size lda, Array b, Size ldb
 
 #define FORTRAN(prefix, stem, suffix, Routine)                                                    \
-  ANYGEMM_API void prefix##stem##suffix(LIST_##Routine(const char*, Address, Address, Address)) { \
+  ANYGEMM_API void prefix##stem##suffix(LIST_##Routine(const char*, const Integer*, Address, Address)) { \
     static constinit Symbol symbol(#prefix, #stem, #suffix);                                      \
-    stand_in<Fortran<Routine>>(symbol, LIST_##Routine(, , , ));                                   \
+    stand_in<Fortran<Routine>>(Rider(symbol), LIST_##Routine(, , , ));                            \
   }
 
 // A program may have a `dgemm` of its own, with any parameters. It gets every register that could hold one.
 #define LIST_Reals(Real) Real x0, Real x1, Real x2, Real x3, Real x4, Real x5, Real x6, Real x7
 #define BARE(stem, Routine)                                                                                 \
-  ANYGEMM_API Returned stem(LIST_##Routine(const char*, Address, Address, Address), LIST_Reals(double)) {   \
+  ANYGEMM_API Returned stem(LIST_##Routine(const char*, const Integer*, Address, Address), LIST_Reals(double)) {   \
     static constinit Symbol symbol("", #stem, "");                                                          \
     if (symbol.binding().namesake)                                                                          \
       return reinterpret_cast<decltype(&stem)>(symbol.binding().own)(LIST_##Routine(, , , ), LIST_Reals()); \
-    stand_in<Fortran<Routine>>(symbol, LIST_##Routine(, , , ));                                             \
+    stand_in<Fortran<Routine>>(Rider(symbol), LIST_##Routine(, , , ));                                      \
     return {};                                                                                              \
   }
 
 #define CBLAS(prefix, stem, suffix, Routine, Scalar)                                                      \
   ANYGEMM_API void prefix##stem##suffix(int layout, LIST_##Routine(int, std::int64_t, Scalar, Address)) { \
     static constinit Symbol symbol(#prefix, #stem, #suffix);                                              \
-    stand_in<Cblas<Routine>>(symbol, layout, LIST_##Routine(, , , ));                                     \
+    stand_in<Cblas<Routine>>(Rider(symbol), layout, LIST_##Routine(, , , ));                              \
   }
 
 // Plain; OpenBLAS's with 64-bit integers; Netlib's and MKL's with 64-bit integers; those of NumPy's and SciPy's wheels.
