@@ -54,8 +54,8 @@ bool mpi_reaches(const Device& gpu);
 /// Messages in a GPU's memory pass through `staging`, which is pinned and holds a whole batch, unless it is null.
 std::unique_ptr<Carrier> mpi_carrier(const Team& team, char* staging);
 
-/// Collective. For messages in the memory of `gpu`. If NCCL cannot start, all ranks throw `Error`; so they do with
-/// `own_gpus` if two share a GPU.
-std::unique_ptr<Carrier> nccl_carrier(const Team& team, Device& gpu, bool own_gpus);
+/// Collective. For messages in the memory of `gpu`. If NCCL cannot start, all ranks throw `Error`; so they do if two
+/// share a GPU, unless NCCL was `asked_for`.
+std::unique_ptr<Carrier> nccl_carrier(const Team& team, Device& gpu, bool asked_for);
 
 }  // namespace anygemm::mpi

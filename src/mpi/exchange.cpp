@@ -67,10 +67,11 @@ Exchange::Exchange(const plan::Teamwork& work, const plan::Distribution& plan, s
       passage_(plan.passages[index]),
       is_result_(index + 1 == work.operands.size()),
       local_(local),
+      device_(site.device()),
       rank_(rank),
       on_gpu_(!site.worker().is_cpu),
       threads_(on_gpu_ ? 1 : threads),
-      queue_(site.device().open_side_queue()) {
+      queue_(device_.open_side_queue()) {
   for (const int side : {0, 1}) {
     const plan::Dimension d = spread_.dimensions[side];
     const Axis& stored = spread_.axes[side];
@@ -99,18 +100,21 @@ Exchange::Exchange(const plan::Teamwork& work, const plan::Distribution& plan, s
 
 Exchange::~Exchange() {
   if (!on_gpu_ || buffers_ == nullptr) return;
-  queue_->release(buffers_);
+  if (!outside_pool_) queue_->release(buffers_);
   engine::drain(*queue_);
 }
 
-void Exchange::claim(char*& on_host) {
+void Exchange::claim(char*& on_host, bool for_mpi) {
   if (!on_gpu_) {
     buffers_ = std::exchange(on_host, on_host + passage_.bytes());
     lists_at_site_ = lists_.data();
     return;
   }
   const Index list_bytes = std::ssize(lists_) * Index{sizeof(Index)};
-  buffers_ = static_cast<char*>(queue_->acquire(passage_.bytes() + list_bytes));
+  const Index bytes = passage_.bytes() + list_bytes;
+  // Within a node MPI shares buffers by CUDA's IPC handles, which a pool's memory does not have.
+  if (for_mpi) outside_pool_ = device_.allocate(Memory::device, bytes);
+  buffers_ = static_cast<char*>(for_mpi ? outside_pool_.get() : queue_->acquire(bytes));
   if (buffers_ == nullptr)
     throw Error(Status::out_of_memory, fmt::format("the GPU has no room for {}", format_bytes(passage_.bytes())));
   char* lists = buffers_ + passage_.bytes();

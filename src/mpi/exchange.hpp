@@ -46,7 +46,8 @@ class Exchange {
   ~Exchange();
 
   /// Takes the buffers from its GPU, or else from `on_host`, which it advances. Throws `Error` if there is no room.
-  void claim(char*& on_host);
+  /// `for_mpi` says that MPI will be given the GPU's.
+  void claim(char*& on_host, bool for_mpi);
 
   /// The tile at a step's `position`, as it is stored.
   [[nodiscard]] Matrix tile(const plan::Triple<Index>& position, Index slot) const;
@@ -78,6 +79,7 @@ class Exchange {
   const plan::Passage& passage_;
   bool is_result_;
   Matrix local_;
+  Device& device_;
   int rank_;
   bool on_gpu_;
   int threads_;
@@ -87,6 +89,7 @@ class Exchange {
   std::vector<Index> lists_;
   const Index* lists_at_site_ = nullptr;
   char* buffers_ = nullptr;
+  Allocation outside_pool_;
   std::vector<Arrival> arrivals_;
 };
 

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -21,6 +22,29 @@ class MpiCarrier final : public Carrier {
   [[nodiscard]] const char* name() const override { return "MPI"; }
 
   void start(const std::vector<Message>& messages, Mishap& mishap) override {
+    const auto on_gpu = std::ranges::find_if(messages, std::identity{}, &Message::gpu);
+    reached_gpu_ = staging_ != nullptr || on_gpu == messages.end() ? nullptr : on_gpu->gpu;
+    with_gpu_current([&] { post_all(messages, mishap); });
+  }
+
+  void finish(Mishap& mishap) override {
+    with_gpu_current([&] { await_all(mishap); });
+  }
+
+ private:
+  struct Part {
+    Queue* gpu;  ///< Null if MPI takes `data` itself.
+    char* data;
+    char* carried;
+    Index bytes;
+  };
+
+  /// An MPI that takes a GPU's memory works in the thread's current context, which need not be that GPU's.
+  void with_gpu_current(const std::function<void()>& work) const {
+    reached_gpu_ == nullptr ? work() : reached_gpu_->lend_stream([&](void* /*stream*/) { work(); });
+  }
+
+  void post_all(const std::vector<Message>& messages, Mishap& mishap) {
     char* free = staging_;
     // One piece may go to several ranks. Pieces of A and B may start at one address, and differ in length.
     std::map<std::pair<const void*, Index>, char*> staged;
@@ -38,7 +62,7 @@ class MpiCarrier final : public Carrier {
     }
   }
 
-  void finish(Mishap& mishap) override {
+  void await_all(Mishap& mishap) {
     // Receives come first, in the order of their arrival from each rank.
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       check(MPI_Wait(&requests_[i], MPI_STATUS_IGNORE), "MPI_Wait");
@@ -51,14 +75,6 @@ class MpiCarrier final : public Carrier {
     requests_.clear();
     arrivals_.clear();
   }
-
- private:
-  struct Part {
-    Queue* gpu;  ///< Null if MPI takes `data` itself.
-    char* data;
-    char* carried;
-    Index bytes;
-  };
 
   void post(const Part& part, const Message& message, bool is_new, Mishap& mishap) {
     const auto count = static_cast<int>(part.bytes);
@@ -77,6 +93,7 @@ class MpiCarrier final : public Carrier {
 
   MPI_Comm communicator_;
   char* staging_;
+  Queue* reached_gpu_ = nullptr;  ///< Set if MPI itself takes device memory in this batch.
   std::vector<MPI_Request> requests_;
   std::vector<Part> arrivals_;  ///< One for each request.
 };

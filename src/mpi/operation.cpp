@@ -158,7 +158,7 @@ void Operation::start_nccl() {
   if (team_.nccl || facts_.all_at_home == 0 || team_.transport == Transport::mpi) return;
   const bool asked_for = team_.transport == Transport::nccl;
   try {
-    team_.nccl = nccl_carrier(team_, context_.engine().device(), !asked_for);
+    team_.nccl = nccl_carrier(team_, context_.engine().device(), asked_for);
     team_.nccl_device = &context_.engine().device();
   } catch (const Error&) {
     if (asked_for) throw;
@@ -194,8 +194,8 @@ void Operation::claim_own_buffers() {
     gpu = sites_[i];
   }
   char* free = team_.buffers.at_least(on_host, engine::cpu_station().device(), Memory::pageable);
-  for (const std::unique_ptr<Exchange>& exchange : exchanges_) {
-    if (exchange) exchange->claim(free);
+  for (std::size_t i = 0; i < sites_.size(); ++i) {
+    if (exchanges_[i]) exchanges_[i]->claim(free, !takes_nccl() && mpi_reaches(sites_[i]->device()));
   }
   if (takes_nccl()) return;
   own_carrier_ =

@@ -72,7 +72,13 @@ Team::Team(MPI_Comm given) {
 }
 
 Team::~Team() {
-  if (is_running()) MPI_Comm_free(&communicator_);
+  if (is_running()) {
+    MPI_Comm_free(&communicator_);
+  } else if (nccl) {
+    // NOLINTNEXTLINE(bugprone-unused-return-value): the program is ending, and may have reset the GPU or shut CUDA
+    // down.
+    static_cast<void>(nccl->release());
+  }
 }
 
 bool Team::has_the_ranks_of(const Team& other) const {

@@ -1,7 +1,12 @@
 add_executable(mpi_tests distributed_test.cpp main.cpp sample.cpp)
 target_link_libraries(mpi_tests PRIVATE test_support GTest::gmock anygemm::mpi)
 target_compile_options(mpi_tests PRIVATE -O0)
-add_dependencies(mpi_tests anygemm_sim)
+add_library(failing_nccl MODULE failing_nccl.c)
+set_target_properties(failing_nccl PROPERTIES C_VISIBILITY_PRESET default)
+target_compile_options(failing_nccl PRIVATE -Wno-unused-parameter)
+target_link_options(failing_nccl PRIVATE LINKER:-soname,libnccl.so.2)
+target_compile_definitions(mpi_tests PRIVATE FAILING_NCCL="$<TARGET_FILE:failing_nccl>")
+add_dependencies(mpi_tests anygemm_sim failing_nccl)
 
 if(ANYGEMM_SANITIZE)
   add_mpi_test(mpi.sim.4 4 mpi_tests sim)

@@ -1,4 +1,5 @@
 // All ranks run every test. None may return early, or the others would wait for it.
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 
 #include <cstdlib>
@@ -8,6 +9,7 @@
 #include <tuple>
 
 #include "core/types.hpp"
+#include "failing_nccl.h"
 #include "sample.hpp"
 #include "support/testbed.hpp"
 
@@ -291,6 +293,21 @@ TEST(SimulatorDistributed, AnyFailureOnOneRankIsAnErrorOnAll) {
     }
   }
   Trial(x, column_grid()).check(context);
+}
+
+TEST(SimulatorDistributed, AFailureOfNcclEndsItsGroupAndItsCommunicator) {
+  if (rank_count() == 1) return;
+  auto& nccl = *static_cast<FailingNccl*>(dlsym(dlopen(FAILING_NCCL, RTLD_NOW), "failing_nccl"));
+  for (const bool at_once : {true, false}) {
+    nccl.fails_at_once = at_once;
+    const Trial trial(in_blocks({24, 24, 24, 1}, 2), Grid(MPI_COMM_WORLD, {rank_count(), 1}, Transport::nccl));
+    for (const char* cause : {"the network is down", "has failed on this grid before"}) {
+      const auto error = error_of([&] { trial.run(context_with()); });
+      EXPECT_THAT(error ? error->what() : "", testing::HasSubstr(cause));
+      EXPECT_EQ(nccl.open_groups, 0);
+      EXPECT_EQ(nccl.communicators, 0);
+    }
+  }
 }
 
 }  // namespace
