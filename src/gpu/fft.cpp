@@ -96,6 +96,7 @@ class GpuFft final : public VendorFft {
   GpuFft(const GpuFft&) = delete;
   GpuFft& operator=(const GpuFft&) = delete;
   ~GpuFft() override {
+    if (device_.was_reset()) return;
     const CurrentContext current(device_.context());
     library().destroy(handle_);
   }

@@ -70,8 +70,9 @@ Allocation GpuDevice::allocate(Memory memory, Index bytes) {
     throw Error(Status::out_of_memory, fmt::format("no room for {}", format_bytes(bytes)));
   }
   check(status, "allocation");
-  return {data, [context = context_, memory](void* address) {
-            const CurrentContext owner(context);
+  return {data, [this, memory](void* address) {
+            if (memory != Memory::pageable && was_reset()) return;
+            const CurrentContext owner(context_);
             free_kind(memory, address);
           }};
 }

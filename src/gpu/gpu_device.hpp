@@ -23,6 +23,8 @@ class GpuDevice final : public Device {
   std::unique_ptr<VendorFft> plan_fft(const Fft& fft) override;
   void finish_all() override;
 
+  /// A reset has freed all that was made here, and what it named may be the program's by now.
+  [[nodiscard]] bool was_reset() const { return was_reset_(); }
   [[nodiscard]] ContextHandle context() const { return context_; }
   [[nodiscard]] WorkspacePool& pool() const { return *pool_; }
   BlasPool& blas() { return blas_; }

@@ -207,10 +207,19 @@ TEST(Mock, HipfftGetsTheTypeAndSignAndMaySpoilAnyInput) {
 }
 
 /// Last, since no GPU can be used after it.
-TEST(Mock, AResetOfTheDeviceIsAnError) {
+TEST(Mock, AResetOfTheDeviceIsAnErrorAndNothingIsFreedTwice) {
   Device& device = home_device();
+  const Lattice lattice{.type = Type::c128, .counts = {1, 1, 1, 8}, .strides = {8, 8, 8, 1}};
+  auto plan = device.plan_fft({lattice, lattice, true});
+  Allocation memory = device.allocate(Memory::device, 64);
   reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "hipDeviceReset"))();
   EXPECT_EQ(status_of([&] { queue_of(device); }), Status::no_device);
+
+  const MockState before = mock();
+  plan.reset();
+  memory.reset();
+  EXPECT_EQ(mock().fft_plans_destroyed, before.fft_plans_destroyed);
+  EXPECT_EQ(mock().device_bytes, before.device_bytes);
 }
 
 }  // namespace

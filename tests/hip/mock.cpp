@@ -259,6 +259,7 @@ MOCK_TRSM(ztrsm);
 int hipfftCreate(int** plan) { return answer(plan, new int); }
 int hipfftDestroy(const int* plan) {
   delete plan;
+  ++state.fft_plans_destroyed;
   return 0;
 }
 int hipfftSetAutoAllocation(int*, int allocates) { return allocates; }

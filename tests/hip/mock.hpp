@@ -9,6 +9,7 @@ struct MockState {
   int device_of_last_gemm = -1;
   int fft_direction = 0;
   int fft_type = 0;
+  int fft_plans_destroyed = 0;
 };
 
 /// The mock exports `MockState* anygemm_mock_state()`.
