@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <climits>
 #include <csignal>
 #include <cstdlib>
@@ -333,7 +334,10 @@ Exit run_command(std::span<const char* const> arguments, bool json) {
   CLI::App* offload_command = add_check_offload(*check_command, offload_request);
   add_common(app, common);
   add_common(*offload_command, common);
-  for (CLI::App* command : app.get_subcommands({})) add_common(*command, common);
+  for (CLI::App* command : app.get_subcommands({})) {
+    // Options are slow to build, and `run` adds that to every program.
+    if (std::ranges::count(arguments, command->get_name()) > 0) add_common(*command, common);
+  }
 
   run_request.command = take_program(arguments, *run_subcommand);
   try {

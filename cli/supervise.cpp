@@ -1,11 +1,9 @@
 #include "supervise.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 #include <cstring>
 
@@ -23,23 +21,22 @@ pid_t start(std::span<const char* const> command) {
   sigprocmask(SIG_SETMASK, &all, &inherited_mask);
   const auto inherited_handler = std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, there is no status to wait for.
 
-  std::array<int, 2> errors{};
-  checked(pipe2(errors.data(), O_CLOEXEC));
-  const Descriptor reader(errors[0]);
+  // Unlike `fork` it copies no memory, and unlike `posix_spawn` it lets the program die with us.
   const pid_t parent = getpid();
-  const pid_t program = checked(fork());
+  volatile int error = 0;
+  const pid_t program = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
   if (program == 0) {
+    // NOLINTBEGIN(clang-analyzer-unix.Vfork): on Linux these change only the child.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     (void)std::signal(SIGCHLD, inherited_handler);
     sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
     execvp(command[0], const_cast<char* const*>(command.data()));
-    const int error = errno;
-    _exit(write(errors[1], &error, sizeof error) < 0 ? static_cast<int>(Exit::cannot_execute) : 0);
+    error = errno;
+    _exit(static_cast<int>(Exit::cannot_execute));
+    // NOLINTEND(clang-analyzer-unix.Vfork)
   }
-  close(errors[1]);
-  int error = 0;
-  if (read(reader.number(), &error, sizeof error) <= 0) return program;
+  if (error == 0) return checked(program);
   waitpid(program, nullptr, 0);
   throw Failure(error == ENOENT ? Exit::not_found : Exit::cannot_execute,
                 fmt::format("cannot run '{}': {}", command[0], std::strerror(error)));

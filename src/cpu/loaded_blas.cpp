@@ -21,7 +21,8 @@ void* own_symbol(void* library, const char* name) {
   Dl_info unused{};
   if (address == nullptr || dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&asked)) != 0) return nullptr;
   if (dladdr1(address, &unused, &owner, RTLD_DL_LINKMAP) == 0 || owner != asked) return nullptr;
-  dladdr1(address, &unused, &symbol, RTLD_DL_SYMENT);
+  // Only a program has stubs, and each of these scans all the symbols of a library.
+  if (*asked->l_name == '\0') dladdr1(address, &unused, &symbol, RTLD_DL_SYMENT);
   return symbol != nullptr && static_cast<const ElfW(Sym)*>(symbol)->st_shndx == SHN_UNDEF ? nullptr : address;
 }
 
