@@ -5,45 +5,39 @@
 #include <optional>
 #include <stdexcept>
 
+#include "dropin/model.hpp"
 #include "plan/cost.hpp"
-#include "plan/offload.hpp"
-#include "plan/skinny.hpp"
 
 namespace anygemm::cli {
 namespace {
 
+using dropin::Call;
 using dropin::Routine;
 
 /// The line's shape; for a size class or a rank's share, shrunk to the mean volume of its calls.
 /// Empty if they have no work.
-std::optional<Product> typical_product(const dropin::Heading& heading, const dropin::Totals& totals) {
-  const dropin::Shape shape = heading.kind.grain == dropin::Grain::any ? dropin::Shape{1, 1, 1, 1} : heading.shape;
+std::optional<Call> typical_call(const dropin::Heading& heading, const dropin::Totals& totals) {
+  const dropin::Kind& kind = heading.kind;
+  const dropin::Shape shape = kind.grain == dropin::Grain::any ? dropin::Shape{1, 1, 1, 1} : heading.shape;
   if (std::min({shape.m, shape.n, shape.k}) <= 0 || !(totals.volume > 0)) return std::nullopt;
   const double scale = std::cbrt(totals.volume / static_cast<double>(totals.calls) / shape.volume());
   const auto scaled = [&](Index size) { return std::max<Index>(std::llround(static_cast<double>(size) * scale), 1); };
-  return product_of({.shape = {scaled(shape.m), scaled(shape.n), scaled(shape.k), 1},
-                     .batch = shape.batch,
-                     .type = parse_type(dropin::name_of_type(heading.kind.type)),
-                     .beta = heading.kind.reads_c ? 1 : 0});
-}
-
-plan::Work level3_work(Routine routine, const Product& product) {
-  if (routine != Routine::trsm) {
-    return plan::work_of(Update{product, true, routine == Routine::gemmt ? Symmetry::none : Symmetry::symmetric});
-  }
-  const Index order = product.size().k;
-  const Matrix triangle{.type = product.a.type, .rows = order, .cols = order};
-  return plan::work_of(Solve{order == product.c.rows ? Side::left : Side::right, 1, {triangle}, product.c});
+  return Call{.routine = kind.routine,
+              .beta = {kind.reads_c ? 1.0 : 0.0, 0},
+              .a = {.op = ANYGEMM_NO_TRANS, .cols = scaled(shape.k)},
+              .c = {.type = kind.type, .rows = scaled(shape.m), .cols = scaled(shape.n), .batch = shape.batch},
+              .side = shape.k == shape.m ? ANYGEMM_LEFT : ANYGEMM_RIGHT};
 }
 
 /// Empty if the call would stay on the CPU.
-std::optional<double> seconds_from_host(Routine routine, const Product& product, const Cards& cards) {
-  if (routine == Routine::gemm) {
-    const plan::Decision decision = cards.decide(product, {});
+std::optional<double> seconds_from_host(const Call& call, const Cards& cards) {
+  const plan::Work work = dropin::work_of(call);
+  if (call.routine == Routine::gemm) {
+    const plan::Decision decision =
+        cards.decide(product_of({.shape = work.product, .type = work.type, .beta = call.beta.re}), {});
     const plan::Share& share = decision.shares.front();
     return share.gpu < 0 ? std::nullopt : std::optional(share.plan.seconds());
   }
-  const plan::Work work = level3_work(routine, product);
   const plan::Rates& gpu = cards.gpus.front().rates;
   const bool leaves = cards.offload == Offload::automatic ? plan::gains_on_gpu(work, true, cards.cpu.rates, gpu)
                                                           : cards.offload == Offload::always;
@@ -59,20 +53,20 @@ struct Outlook {
 Outlook outlook_of(const dropin::Heading& heading, const dropin::Totals& totals, const Cards& cards) {
   // Even a dry run must serve the BLAS calls whose operands are on a device.
   if (dropin::route_of(heading.kind) != nullptr) return {totals.seconds};
-  const Routine routine = heading.kind.routine;
   const auto calls = static_cast<double>(totals.calls);
-  const std::optional<Product> product = typical_product(heading, totals);
-  if (!product) return {};
+  const std::optional<Call> call = typical_call(heading, totals);
+  if (!call) return {};
   if (heading.kind.interface != dropin::Interface::cublas) {
-    const std::optional<double> seconds = seconds_from_host(routine, *product, cards);
+    const std::optional<double> seconds = seconds_from_host(*call, cards);
     return {totals.seconds, seconds ? std::optional(*seconds * calls) : std::nullopt};
   }
   plan::Policy policy = cards.policy;
   policy.budget = cards.gpus.front().budget;
-  const Extent size = routine == Routine::gemm ? product->size() : level3_work(routine, *product).product;
-  const plan::Plan plan = plan::make_plan({.input = product->a.type, .size = size}, cards.gpus.front().rates, policy);
-  const bool gains = plan.route == Route::residue || (routine == Routine::gemm && plan::gains_much_from_skinny(plan));
-  const bool taken = gains && cards.offload != Offload::never;
+  const plan::Rates& gpu = cards.gpus.front().rates;
+  const plan::Work work = dropin::work_of(*call);
+  const plan::Plan plan = plan::make_plan({.input = work.type, .size = work.product}, gpu, policy);
+  const bool taken = cards.offload != Offload::never && dropin::may_beat_vendor(*call) &&
+                     dropin::beats_vendor(*call, true, gpu, policy);
   return {plan.vendor_seconds * calls, taken ? std::optional(plan.seconds() * calls) : std::nullopt};
 }
 

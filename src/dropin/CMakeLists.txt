@@ -17,7 +17,7 @@ list(REMOVE_ITEM sources ${account_sources})
 add_library(anygemm_dropin SHARED ${sources})
 anygemm_load_fast(anygemm_dropin)
 target_include_directories(anygemm_dropin PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(anygemm_dropin PRIVATE anygemm_account anygemm_core Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(anygemm_dropin PRIVATE anygemm_account anygemm_plan Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(anygemm_dropin anygemm)
 # The standard library's templates would be exported despite the hidden visibility.
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: extern \"C++\" { anygemm::dropin::*; }; local: *; };")

@@ -22,7 +22,10 @@ namespace {
 
 constexpr const char* kNobodyElse = "no other library can run this call, and it failed: ";
 
-void print(const char* message) { static_cast<void>(std::fprintf(stderr, "anygemm: %s\n", message)); }
+void complain(anygemm_status status, const char* message) {
+  static_cast<void>(std::fprintf(stderr, "anygemm: %s\n", message));
+  note_failure(status, message);
+}
 
 std::atomic<int> threads_inside = 0;
 /// Once set, why the engine takes only calls that nobody else can run.
@@ -136,7 +139,7 @@ anygemm_status run(const anygemm_context* context, const Call& x, const Venue& v
   return ANYGEMM_INVALID_ARGUMENT;
 }
 
-/// Null for a failure that may have spoilt the result.
+/// Null for success, and for a failure that may have spoilt the result.
 const char* refusal_for(anygemm_status status) {
   switch (status) {
     case ANYGEMM_INVALID_ARGUMENT: return "the engine does not take these arguments";
@@ -165,6 +168,8 @@ Resident resident_in(const Call& call) {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool inside_engine = false;
 
+const char* const kFailed = "it failed";
+
 const char* why_unready(const Venue& venue) noexcept {
   if (const char* why = closed_because; why != nullptr && !venue.last_resort) return why;
   const Visit visit;
@@ -187,13 +192,14 @@ const char* serve(Interface interface, const Call& call, const Venue& venue) noe
     time = std::chrono::steady_clock::now() - start;
   }
 
-  if (status == ANYGEMM_WRONG_RESULT) {
-    print(engine().error_message());
-    note_failure(status, engine().error_message());
-  } else if (status != ANYGEMM_SUCCESS) {
-    if (refusal_for(status) == nullptr) give_up(status, engine().error_message());
+  if (const char* why = refusal_for(status)) {
     if (venue.last_resort) give_up(status, kNobodyElse + std::string(engine().error_message()));
-    return refusal_for(status);
+    return why;
+  }
+  if (status != ANYGEMM_SUCCESS) {
+    if (status != ANYGEMM_WRONG_RESULT && !venue.has_status) give_up(status, engine().error_message());
+    complain(status, engine().error_message());
+    if (status != ANYGEMM_WRONG_RESULT) return kFailed;
   }
   if (keeps_ledger())
     note_served(interface, call, report, time.count(), report.staged_bytes > 0 ? resident_in(call) : Resident{});
@@ -246,16 +252,13 @@ bool all_on_gpu(const Call& call, int index) noexcept {
 }
 
 void give_up(anygemm_status status, const std::string& message) {
-  print(message.c_str());
-  note_failure(status, message.c_str());
+  complain(status, message.c_str());
   std::exit(EXIT_FAILURE);  // NOLINT(concurrency-mt-unsafe)
 }
 
 void complain_once(anygemm_status status, const char* message) noexcept {
   static std::atomic<bool> complained = false;
-  if (complained.exchange(true)) return;
-  print(message);
-  note_failure(status, message);
+  if (!complained.exchange(true)) complain(status, message);
 }
 
 }  // namespace anygemm::dropin

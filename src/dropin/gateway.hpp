@@ -29,12 +29,15 @@ struct Venue {
   /// Without a `device`, it overrides ANYGEMM_OFFLOAD. NEVER loads no GPU library.
   anygemm_offload offload = ANYGEMM_OFFLOAD_UNSET;
   bool last_resort = false;  ///< Nobody else can run the call, so any failure ends the process.
+  bool has_status = false;   ///< The routine can tell the program of a failure.
   const Runner* runner = nullptr;
 };
 
+ANYGEMM_API extern const char* const kFailed;
+
 /// Runs `call` in the engine and notes it in the ledger. Returns null when it is done; or else why it is not, in words
-/// that never expire, and then the result is untouched and the caller passes the call on. A failure that has spoilt
-/// the result ends the process with its message, since no BLAS has a way to report it.
+/// that never expire, and then the result is untouched and the caller passes the call on. A failure that may have
+/// spoilt the result prints its message. It returns `kFailed` if the venue `has_status`, and else ends the process.
 ANYGEMM_API const char* serve(Interface interface, const Call& call, const Venue& venue = {}) noexcept;
 
 /// Makes the context for `venue`. Returns why `serve` would not even try a call there, or null.

@@ -49,7 +49,8 @@ void note_copies(Page& page, const Call& call, Resident resident) {
 }  // namespace
 
 void note_dry_run(const Call& call) noexcept {
-  if (Page* page = own_page(); page != nullptr && shape_of(call).volume() >= kOffloadVolume) note_copies(*page, call, {});
+  if (Page* page = own_page(); page != nullptr && shape_of(call).volume() >= kOffloadVolume)
+    note_copies(*page, call, {});
 }
 
 Passing::Passing(Interface interface, const Call& call, const char* why) noexcept {

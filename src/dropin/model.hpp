@@ -7,6 +7,9 @@
 #include "anygemm/device_info.hpp"
 #include "core/triangular.hpp"
 #include "dropin/call.hpp"
+#include "plan/offload.hpp"
+#include "plan/skinny.hpp"
+#include "plan/triangles.hpp"
 
 namespace anygemm::dropin {
 
@@ -37,6 +40,37 @@ inline std::variant<Product, Update, Solve> outline_of(const Call& call) {
     case Routine::trsm: return Solve{call.side == ANYGEMM_LEFT ? Side::left : Side::right, 1, {a}, c};
   }
   return product;
+}
+
+inline plan::Work work_of(const Call& call) {
+  return std::visit([](const auto& problem) { return plan::work_of(problem); }, outline_of(call));
+}
+
+/// Below this many multiply-adds no card gains from the route.
+inline constexpr double kLeastResidueVolume = 1e8;
+inline constexpr double kLeastSkinnyVolume = 1e5;
+
+/// Whether a call on device memory is worth weighing, and so loading the engine.
+inline bool may_beat_vendor(const Call& call) {
+  if (call.volume() >= kLeastResidueVolume) return true;
+  if (call.routine != Routine::gemm || call.volume() * static_cast<double>(call.c.batch) < kLeastSkinnyVolume)
+    return false;
+  return plan::is_small_or_skinny({call.c.rows, call.c.cols, call.depth()});
+}
+
+/// For a call on device memory. Fetching alpha and beta from there would cost more than most skinny products take.
+inline bool beats_vendor(const Call& call, bool scalars_on_host, const plan::Rates& gpu, const plan::Policy& policy) {
+  const auto outline = outline_of(call);
+  if (const auto* product = std::get_if<Product>(&outline); product != nullptr && scalars_on_host) {
+    const bool is_complex = call.c.type >= ANYGEMM_COMPLEX64;
+    const plan::Problem problem{.input = product->c.type,
+                                .size = product->size(),
+                                .a = {.conjugated = is_complex && call.a.op == ANYGEMM_CONJ_TRANS},
+                                .b = {.conjugated = is_complex && call.b.op == ANYGEMM_CONJ_TRANS}};
+    if (const auto skinny = plan::skinny_plan(problem, gpu, policy)) return plan::gains_much_from_skinny(*skinny);
+  }
+  return call.volume() >= kLeastResidueVolume &&
+         std::visit([&](const auto& problem) { return plan::gains_from_residues(problem, gpu, policy); }, outline);
 }
 
 }  // namespace anygemm::dropin

@@ -1,9 +1,8 @@
 #include "mock.hpp"
 
-#include <cuda.h>
-
 #include <cstring>
 #include <sstream>
+#include <utility>
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-identifier-naming,
 // readability-named-parameter, misc-use-internal-linkage)
@@ -67,19 +66,29 @@ void cublasDgemm(char op_a, char op_b, int m, int n, int k, double alpha, const 
                  int ldb, double beta, double*, int ldc) {
   note(op_a, op_b, m, n, k, alpha, lda, ldb, beta, ldc);
 }
+cublasStatus_t cublasSetKernelStream(cudaStream_t) { return CUBLAS_STATUS_SUCCESS; }
+cublasStatus_t cublasShutdown() { return CUBLAS_STATUS_SUCCESS; }
 
 CUresult cuCtxGetCurrent(CUcontext* current) { return answer(current, context(mock_state.in_primary_context)); }
 CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, mock_state.device); }
 CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* active) { return answer(active, 1); }
 CUresult cuDevicePrimaryCtxRetain(CUcontext* primary, CUdevice) { return answer(primary, context(true)); }
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice) { return CUDA_SUCCESS; }
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  mock_state.latest_stream = stream;
   return answer(status, mock_state.capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
 }
 CUresult cuPointerGetAttributes(unsigned, CUpointer_attribute*, void**, CUdeviceptr) {
   return CUDA_ERROR_DEINITIALIZED;
 }
-CUresult cuStreamSynchronize(CUstream) { return CUDA_SUCCESS; }
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  return answer(mode, std::exchange(mock_state.capture_mode, *mode));
+}
+/// As if another thread were recording a graph.
+CUresult cuStreamSynchronize(CUstream) {
+  return mock_state.capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+                                                                  : CUDA_SUCCESS;
+}
 CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t bytes, CUstream) {
   std::memcpy(to, reinterpret_cast<const void*>(from), bytes);  // NOLINT(performance-no-int-to-ptr)
   ++mock_state.scalars_fetched;

@@ -1,6 +1,8 @@
 // A cuBLAS that only notes its calls, and a driver with one context.
 #pragma once
 
+#include <cuda.h>
+
 #include <string>
 
 #include "dropin/cublas/api.hpp"
@@ -19,6 +21,8 @@ struct MockState {
   int device = 0;
   bool in_primary_context = true;
   bool capturing = false;
+  CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  void* latest_stream = nullptr;  ///< That was asked whether it captures.
   int scalars_fetched = 0;
   std::string latest_call;  ///< Its arguments that are not pointers.
 };

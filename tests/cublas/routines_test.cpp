@@ -234,6 +234,17 @@ TEST_F(Forced, GraphsRecordTheVendorsRoutine) {
   EXPECT_EQ(judge(replayed(&cublasDgemm_v2), replayed(VENDORS(cublasDgemm_v2))), Outcome::passed_on);
 }
 
+TEST_F(Forced, ACaptureOfAnotherStreamSurvives) {
+  cudaGraph_t graph = nullptr;
+  const Numbers ours = result_of([&] {
+    EXPECT_EQ(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal), cudaSuccess);
+    multiply(&cublasDgemm_v2);
+    EXPECT_EQ(cudaStreamEndCapture(stream_, &graph), cudaSuccess);
+  });
+  cudaGraphDestroy(graph);
+  EXPECT_EQ(judge(ours, result_of([&] { multiply(VENDORS(cublasDgemm_v2)); })), Outcome::taken_over);
+}
+
 TEST_F(Forced, TheLibrarysOwnCallsDoNotComeBack) {
   const auto own = [&] {
     gemm(context_with({.route = Route::vendor}), alpha_.x, col_major<double>(a_, kM, kK, kLd),

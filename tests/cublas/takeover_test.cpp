@@ -9,8 +9,13 @@
 #include "support/placed_product.hpp"
 #include "support/testbed.hpp"
 
-extern "C" void cublasDgemm(char, char, int, int, int, double, const double*, int, const double*, int, double, double*,
-                            int);  // NOLINT(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+void cublasDgemm(char, char, int, int, int, double, const double*, int, const double*, int, double, double*, int);
+cublasStatus_t cublasSetKernelStream(cudaStream_t);
+cublasStatus_t cublasShutdown();
+}
+// NOLINTEND(readability-identifier-naming)
 
 namespace anygemm::test {
 namespace {
@@ -126,6 +131,28 @@ TEST_F(Forced, ScalarsMayBeOnTheDevice) {
   handle_.pointers = CUBLAS_POINTER_MODE_DEVICE;
   expect_taken();
   EXPECT_EQ(mock_.scalars_fetched, 2);
+  EXPECT_EQ(mock_.capture_mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+TEST_F(Forced, AFailureOfTheGpuIsAStatus) {
+  const ExactProduct exact(kCase);
+  const PlacedProduct product(exact);
+  simulator().sabotage(sim::Operation::launch, 1);
+  EXPECT_EQ(multiply(product), CUBLAS_STATUS_EXECUTION_FAILED);
+  EXPECT_EQ(mock_.latest_call, "");
+  expect_taken();
+}
+
+TEST_F(Forced, TheLegacyStreamEndsWithTheLibrary) {
+  const auto stream_of_a_call = [&] {
+    cublasDgemm('N', 'N', 1, 1, 1, 1, nullptr, 1, nullptr, 1, 1, nullptr, 1);
+    return mock_.latest_stream;
+  };
+  void* stream = simulator().create_stream(mock_.device);
+  cublasSetKernelStream(static_cast<cudaStream_t>(stream));
+  EXPECT_EQ(stream_of_a_call(), stream);
+  cublasShutdown();
+  EXPECT_EQ(stream_of_a_call(), nullptr);
 }
 
 TEST_F(Forced, HandlesWithSpecialWishesArePassedOn) {

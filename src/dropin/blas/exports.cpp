@@ -106,21 +106,21 @@ struct Returned {
 #define LIST_Trsm(Flag, Size, Scalar, Array) \
   Flag side, Flag uplo, Flag op, Flag diag, Size m, Size n, Scalar alpha, Array a, Size lda, Array b, Size ldb
 
-#define FORTRAN(prefix, stem, suffix, Routine)                                                    \
+#define FORTRAN(prefix, stem, suffix, Routine)                                                           \
   ANYGEMM_API void prefix##stem##suffix(LIST_##Routine(const char*, const Integer*, Address, Address)) { \
-    static constinit Symbol symbol(#prefix, #stem, #suffix);                                      \
-    stand_in<Fortran<Routine>>(Rider(symbol), LIST_##Routine(, , , ));                            \
+    static constinit Symbol symbol(#prefix, #stem, #suffix);                                             \
+    stand_in<Fortran<Routine>>(Rider(symbol), LIST_##Routine(, , , ));                                   \
   }
 
 // A program may have a `dgemm` of its own, with any parameters. It gets every register that could hold one.
 #define LIST_Reals(Real) Real x0, Real x1, Real x2, Real x3, Real x4, Real x5, Real x6, Real x7
-#define BARE(stem, Routine)                                                                                 \
-  ANYGEMM_API Returned stem(LIST_##Routine(const char*, const Integer*, Address, Address), LIST_Reals(double)) {   \
-    static constinit Symbol symbol("", #stem, "");                                                          \
-    if (symbol.binding().namesake)                                                                          \
-      return reinterpret_cast<decltype(&stem)>(symbol.binding().own)(LIST_##Routine(, , , ), LIST_Reals()); \
-    stand_in<Fortran<Routine>>(Rider(symbol), LIST_##Routine(, , , ));                                      \
-    return {};                                                                                              \
+#define BARE(stem, Routine)                                                                                      \
+  ANYGEMM_API Returned stem(LIST_##Routine(const char*, const Integer*, Address, Address), LIST_Reals(double)) { \
+    static constinit Symbol symbol("", #stem, "");                                                               \
+    if (symbol.binding().namesake)                                                                               \
+      return reinterpret_cast<decltype(&stem)>(symbol.binding().own)(LIST_##Routine(, , , ), LIST_Reals());      \
+    stand_in<Fortran<Routine>>(Rider(symbol), LIST_##Routine(, , , ));                                           \
+    return {};                                                                                                   \
   }
 
 #define CBLAS(prefix, stem, suffix, Routine, Scalar)                                                      \

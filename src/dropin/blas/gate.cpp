@@ -6,13 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "anygemm/error.hpp"
 #include "core/amd.hpp"
-#include "core/settings.hpp"
 #include "dropin/gateway.hpp"
 #include "dropin/model.hpp"
+#include "dropin/terms.hpp"
 #include "plan/cost.hpp"
-#include "plan/selector.hpp"
 
 namespace anygemm::dropin::blas {
 namespace {
@@ -35,10 +33,6 @@ plan::Rates share_of(const DeviceInfo& card, int ranks) {
   return rates;
 }
 
-plan::Work work_of(const Call& call) {
-  return std::visit([](const auto& problem) { return plan::work_of(problem); }, outline_of(call));
-}
-
 bool reads_inputs(const Call& call) { return call.alpha.re != 0 || call.alpha.im != 0; }
 
 }  // namespace
@@ -55,20 +49,13 @@ void Gate::Slowness::note(double ratio) {
 }
 
 Gate::Gate() : cpu_(cpu_rates()) {
-  try {
-    const Settings settings = resolve_settings({});
-    const plan::Wanted wanted = plan::wanted_by(settings.devices);
-    always_ = settings.offload == Offload::always;
-    verifies_ = settings.verify && !is_dry_run();
-    ranks_on_node_ = settings.ranks_on_node;
-    likely_gpu_ = share_of(*plan::known_card(is_amd_machine() ? "MI250X" : "H100"), ranks_on_node_);
-    if (wanted == plan::Wanted::cpu && !always_) closed_because_ = "ANYGEMM_DEVICES is cpu";
-    if (settings.offload == Offload::never) closed_because_ = "ANYGEMM_OFFLOAD is never";
-    if (is_dry_run()) closed_because_ = "this is a dry run";
-  } catch (const Error& error) {
-    complain_once(ANYGEMM_INVALID_SETTING, error.what());
-    closed_because_ = "a setting is invalid";
-  }
+  const auto& [settings, wish, only_cpu] = process_terms();
+  always_ = settings.offload == Offload::always;
+  verifies_ = settings.verify && wish != Wish::dry_run;
+  ranks_on_node_ = settings.ranks_on_node;
+  likely_gpu_ = share_of(*plan::known_card(is_amd_machine() ? "MI250X" : "H100"), ranks_on_node_);
+  closed_because_ = objection_of(wish);
+  if (closed_because_ == nullptr && only_cpu && !always_) closed_because_ = kOnlyCpu;
 }
 
 Ruling Gate::rule(const Call& call) {

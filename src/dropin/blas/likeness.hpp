@@ -1,5 +1,6 @@
-// Checking a small call and finding its line in the ledger would add half to its time. But programs repeat a few shapes,
-// and a call that has the letters and sizes of an earlier one is as valid, as small, and belongs to the same line.
+// Checking a small call and finding its line in the ledger would add half to its time. But programs repeat a few
+// shapes, and a call that has the letters and sizes of an earlier one is as valid, as small, and belongs to the same
+// line.
 #pragma once
 
 #include <cstddef>

@@ -1,6 +1,5 @@
 #include "dropin/cublas/driver.hpp"
 
-#include <cuda.h>
 #include <dlfcn.h>
 
 namespace anygemm::dropin::cublas {
@@ -39,6 +38,8 @@ bool runs_now(void* stream) {
   return SUCCEEDS(cuStreamIsCapturing, static_cast<CUstream>(stream), &status) &&
          status == CU_STREAM_CAPTURE_STATUS_NONE;
 }
+
+void BesideCaptures::exchange() { SUCCEEDS(cuThreadExchangeStreamCaptureMode, &mode_); }
 
 bool fetch(void* to, const void* from, std::size_t bytes, void* stream) {
   return SUCCEEDS(cuMemcpyDtoHAsync_v2, to, reinterpret_cast<CUdeviceptr>(from), bytes,

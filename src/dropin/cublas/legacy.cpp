@@ -75,4 +75,10 @@ ANYGEMM_API cublasStatus_t cublasSetKernelStream(cudaStream_t stream) {  // NOLI
   if (status == CUBLAS_STATUS_SUCCESS) set_legacy_stream(stream);
   return status;
 }
+
+/// The next `cublasInit` starts on the default stream again.
+ANYGEMM_API cublasStatus_t cublasShutdown() {  // NOLINT(readability-identifier-naming)
+  set_legacy_stream(nullptr);
+  return stand_in(ANYGEMM_ENTRY, {});
+}
 }

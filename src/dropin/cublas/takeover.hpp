@@ -13,7 +13,7 @@
 
 namespace anygemm::dropin::cublas {
 
-/// Has the engine queue the request on its handle's stream, if that gains. Returns null if so, or else why not.
+/// Has the engine queue the request on its handle's stream, if that gains. Returns as `serve` does.
 const char* take_over(const Request& request, const Target& target);
 
 /// The legacy interface has one stream for the process.
@@ -27,6 +27,7 @@ Result stand_in(const Entry& entry, const MaybeRequest& request, Arguments... ar
   if (request && !inside_engine) {
     const char* why = take_over(*request, target);
     if (why == nullptr) return static_cast<Result>(CUBLAS_STATUS_SUCCESS);
+    if (why == kFailed) return static_cast<Result>(CUBLAS_STATUS_EXECUTION_FAILED);
     if (keeps_ledger()) passing.emplace(Interface::cublas, request->call, why);
   }
   return reinterpret_cast<Result (*)(Arguments...)>(target.routine)(arguments...);

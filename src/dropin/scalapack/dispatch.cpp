@@ -8,8 +8,6 @@
 #include <string>
 #include <utility>
 
-#include "anygemm/error.hpp"
-#include "core/settings.hpp"
 #include "dropin/blas/gate.hpp"
 #include "dropin/gateway.hpp"
 #include "dropin/once.hpp"
@@ -24,28 +22,6 @@ namespace {
 constexpr double kLeastVolume = 16e6;
 /// With a shorter side, ScaLAPACK's narrow panels lose nothing on a CPU.
 constexpr std::int64_t kLeastSideOnCpus = 256;
-
-Wish read_wish() {
-  try {
-    const Settings settings = resolve_settings({});
-    if (is_dry_run()) return Wish::dry_run;
-    if (settings.offload == Offload::never) return Wish::never;
-    return settings.offload == Offload::always || settings.verify ? Wish::always : Wish::automatic;
-  } catch (const Error& error) {
-    complain_once(ANYGEMM_INVALID_SETTING, error.what());
-    return Wish::invalid;
-  }
-}
-
-/// Null if calls may be taken.
-const char* objection_of(Wish wish) {
-  switch (wish) {
-    case Wish::never: return "ANYGEMM_OFFLOAD is never";
-    case Wish::dry_run: return "this is a dry run";
-    case Wish::invalid: return "a setting is invalid";
-    default: return nullptr;
-  }
-}
 
 /// The BLAS calls that ScaLAPACK makes meanwhile are part of this one, and are not counted again.
 void pass_on(const Arguments& arguments, const Call& call, const char* why) {
@@ -163,8 +139,7 @@ void dispatch(anygemm_type type, const Arguments& arguments) noexcept {
     return call_own_routine(type, arguments);
   }
 
-  static constinit Once<Wish> own_wish;
-  Grid* grid = Grid::of(arguments.context(), own_wish.get(read_wish));
+  Grid* grid = Grid::of(arguments.context());
   if (grid == nullptr) return call_own_routine(type, arguments);
   call.share = 1.0 / grid->place().shape.ranks();
   if (grid->wish() == Wish::always || call.volume() * call.share >= kLeastVolume)

@@ -30,10 +30,12 @@ MPI_Comm communicator_of(int context) {
 
 }  // namespace
 
-Grid::Grid(const Place& place, MPI_Comm communicator, Wish own_wish)
-    : place_(place), communicator_(communicator), wish_(static_cast<Wish>(largest(static_cast<int>(own_wish)))) {}
+Grid::Grid(const Place& place, MPI_Comm communicator)
+    : place_(place),
+      communicator_(communicator),
+      wish_(static_cast<Wish>(largest(static_cast<int>(process_terms().wish)))) {}
 
-Grid* Grid::of(int context, Wish own_wish) {
+Grid* Grid::of(int context) {
   Place place{.context = context};
   blacs().gridinfo(context, &place.shape.rows, &place.shape.cols, &place.row, &place.col);
   if (place.shape.rows < 1) return nullptr;
@@ -44,7 +46,7 @@ Grid* Grid::of(int context, Wish own_wish) {
   int is_known = 0;
   blacs().get_attr(communicator, key.get(make_key), static_cast<void*>(&grid), &is_known);
   if (is_known == 0) {
-    grid = new Grid(place, communicator, own_wish);
+    grid = new Grid(place, communicator);
     blacs().set_attr(communicator, key.get(make_key), grid);
   }
   return grid;

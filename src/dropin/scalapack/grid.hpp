@@ -1,22 +1,19 @@
 // What is kept for a BLACS grid, and how its ranks agree.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 
 #include "anygemm/anygemm_mpi.h"
 #include "dropin/scalapack/arguments.hpp"
 #include "dropin/scalapack/libraries.hpp"
+#include "dropin/terms.hpp"
 
 namespace anygemm::dropin::scalapack {
-
-/// What a rank's settings ask for. A grid follows the last of these that any of its ranks has.
-enum class Wish : std::uint8_t { automatic, always, never, dry_run, invalid };
 
 class Grid {
  public:
   /// The grid `context`, or null if this rank is in no such grid. The first call for a grid is collective.
-  static Grid* of(int context, Wish own_wish);
+  static Grid* of(int context);
 
   [[nodiscard]] const Place& place() const { return place_; }
   [[nodiscard]] Wish wish() const { return wish_; }
@@ -34,7 +31,7 @@ class Grid {
   const anygemm_grid* for_engine();
 
  private:
-  Grid(const Place& place, MPI_Comm communicator, Wish own_wish);
+  Grid(const Place& place, MPI_Comm communicator);
 
   Place place_;
   MPI_Comm communicator_;
