@@ -208,6 +208,11 @@ const char* serve(Interface interface, const Call& call, const Venue& venue) noe
 
 bool may_meet_gpu_memory() noexcept { return asks_for_locations && gpu_driver_loaded(); }
 
+bool are_surely_on_host(const void* a, const void* b, const void* c) noexcept {
+  return engine().error.empty() && !engine().regions_hold_arrays() && is_surely_host(c) && is_surely_host(a) &&
+         (b == nullptr || is_surely_host(b));
+}
+
 int gpu_holding(const Call& call) noexcept {
   if (!may_meet_gpu_memory()) return kOnHost;
   if (!engine().error.empty()) {
@@ -215,7 +220,7 @@ int gpu_holding(const Call& call) noexcept {
     return kOnHost;
   }
   int gpu = gpu_holding(call.c);
-  if (call.alpha.re == 0 && call.alpha.im == 0) return gpu;
+  if (!call.reads_inputs()) return gpu;
   if (gpu == kOnHost) gpu = gpu_holding(call.a);
   return gpu == kOnHost ? gpu_holding(call.b) : gpu;
 }

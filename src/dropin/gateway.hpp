@@ -46,6 +46,9 @@ ANYGEMM_API const char* why_unready(const Venue& venue) noexcept;
 /// Whether `gpu_holding` can find anything at all. It costs a few nanoseconds.
 ANYGEMM_API bool may_meet_gpu_memory() noexcept;
 
+/// Whether it is plain without asking the driver that `gpu_holding` would find none of these. `b` may be null.
+ANYGEMM_API bool are_surely_on_host(const void* a, const void* b, const void* c) noexcept;
+
 inline constexpr int kOnHost = -1;
 
 /// The GPU in whose own memory an operand of `call` lies, or on which a region holds one; the result's comes first.

@@ -17,29 +17,26 @@ constexpr std::int64_t kSamplingPeriod = 127;
 
 std::int64_t now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-/// Only the BLAS takes host arrays, so these are its four types.
-std::int64_t bytes_of(const anygemm_matrix& x) {
-  return x.rows * x.cols * (x.type == ANYGEMM_FLOAT32 ? 4 : x.type == ANYGEMM_COMPLEX128 ? 16 : 8);
-}
-
 Line& count(Page& page, Interface interface, const Call& call, const char* why,
             anygemm_route route = ANYGEMM_ROUTE_UNSET, int gpus = 0) {
-  const Kind kind{.interface = interface,
-                  .routine = call.routine,
-                  .type = static_cast<std::uint8_t>(call.a.type),
-                  .route = static_cast<std::uint8_t>(route),
-                  .gpus = static_cast<std::uint16_t>(gpus),
-                  .reads_c = call.reads_c(),
-                  .grain = Grain::exact};
-  const Shape shape = shape_of(call);
-  Line& line = page.line_for({kind, shape, why});
-  line.count(shape.volume() * call.share);
+  const Key key{.kind = {.interface = interface,
+                         .routine = call.routine,
+                         .type = static_cast<std::uint8_t>(call.a.type),
+                         .route = static_cast<std::uint8_t>(route),
+                         .gpus = static_cast<std::uint16_t>(gpus),
+                         .reads_c = call.reads_c(),
+                         .grain = Grain::exact},
+                .shape = shape_of(call),
+                .why = why};
+  Line& line = page.line_for(key);
+  line.count(key.shape.volume() * call.share);
   return line;
 }
 
 void note_copies(Page& page, const Call& call, Resident resident) {
   const auto note = [&](const anygemm_matrix& x, int ways) {
-    page.note_copy({reinterpret_cast<std::uintptr_t>(x.data), x.rows, x.cols, x.type}, ways * bytes_of(x));
+    page.note_copy({reinterpret_cast<std::uintptr_t>(x.data), x.rows, x.cols, x.type},
+                   ways * x.rows * x.cols * size_of(type_of(x.type)));
   };
   if (!resident.a) note(call.a, 1);
   if (!resident.b && call.b.data != nullptr && call.b.data != call.a.data) note(call.b, 1);

@@ -94,8 +94,7 @@ const char* route_of(const Kind& kind) {
 }
 
 double operations_of(const Kind& kind, double volume) {
-  const bool is_complex = kind.type == ANYGEMM_COMPLEX64 || kind.type == ANYGEMM_COMPLEX128;
-  return volume * (kind.routine == Routine::gemm ? 2 : 1) * (is_complex ? 4 : 1);
+  return volume * (kind.routine == Routine::gemm ? 2 : 1) * (is_complex(type_of(kind.type)) ? 4 : 1);
 }
 
 }  // namespace anygemm::dropin

@@ -7,21 +7,19 @@
 
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <chrono>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+
+#include "core/text.hpp"
 
 namespace anygemm::dropin {
 namespace {
 
 std::optional<int> natural_in(const char* variable) {
   const char* value = std::getenv(variable);
-  const std::string_view text = value == nullptr ? "" : value;
-  int number = -1;
-  const char* stop = std::from_chars(text.begin(), text.end(), number).ptr;
-  return stop == text.end() && number >= 0 ? std::optional(number) : std::nullopt;
+  return parse_natural(value == nullptr ? "" : value);
 }
 
 int write_to(const std::string& path, int flags, std::string_view text) {

@@ -41,19 +41,17 @@ std::uint16_t& Page::slot_for(const Key& key) {
   return slots.find(mix + (word(batch) << 10), [&](std::size_t position) { return lines[position].key == key; });
 }
 
-Line& Page::line_for(Key key) {
-  for (;; key = coarser(key)) {
-    if (const std::uint16_t slot = slot_for(key); slot != 0) return lines[slot - 1];
-    if (lines.size() < most_lines(key)) break;
-    // Only a program with hundreds of kinds of call gets here. Its totals are still right.
-    if (key.kind.grain == Grain::any) return lines[kLines - 1];
-  }
+Line& Page::line_for(const Key& key) {
+  std::uint16_t& slot = slot_for(key);
+  if (slot != 0) return lines[slot - 1];
+  // Only a program with hundreds of kinds of call runs out of lines. Its totals are still right.
+  if (lines.size() >= most_lines(key)) return key.kind.grain == Grain::any ? lines[kLines - 1] : line_for(coarser(key));
   Line& added = lines.append([&](Line& line) {
     line.key = key;
     line.reason = reason_for(key.why);
     line.is_long = key.shape.volume() >= kLongVolume;
   });
-  slot_for(key) = static_cast<std::uint16_t>(lines.size());
+  slot = static_cast<std::uint16_t>(lines.size());
   return added;
 }
 

@@ -201,7 +201,7 @@ struct Page {
   Precedents precedents;  ///< Not for readers.
 
   /// Adds the line if it is new; a crowded page gives one of a coarser grain.
-  Line& line_for(Key key);
+  Line& line_for(const Key& key);
   void note_copy(const Array& array, std::int64_t bytes);
   void note_fault(anygemm_status status, std::string_view message);
 

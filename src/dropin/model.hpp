@@ -26,7 +26,7 @@ inline DeviceInfo card_of(const anygemm_device_info& gpu) {
 
 /// A problem with the type and sizes of `call`, and no data.
 inline std::variant<Product, Update, Solve> outline_of(const Call& call) {
-  const auto type = static_cast<Type>(call.c.type - ANYGEMM_FLOAT32);
+  const Type type = call.type();
   const Index k = call.depth();
   const Matrix a{.type = type, .rows = call.routine == Routine::trsm ? k : call.c.rows, .cols = k};
   const Matrix b{.type = type, .rows = k, .cols = call.c.cols};
@@ -62,11 +62,10 @@ inline bool may_beat_vendor(const Call& call) {
 inline bool beats_vendor(const Call& call, bool scalars_on_host, const plan::Rates& gpu, const plan::Policy& policy) {
   const auto outline = outline_of(call);
   if (const auto* product = std::get_if<Product>(&outline); product != nullptr && scalars_on_host) {
-    const bool is_complex = call.c.type >= ANYGEMM_COMPLEX64;
     const plan::Problem problem{.input = product->c.type,
                                 .size = product->size(),
-                                .a = {.conjugated = is_complex && call.a.op == ANYGEMM_CONJ_TRANS},
-                                .b = {.conjugated = is_complex && call.b.op == ANYGEMM_CONJ_TRANS}};
+                                .a = {.conjugated = is_complex(call.type()) && call.a.op == ANYGEMM_CONJ_TRANS},
+                                .b = {.conjugated = is_complex(call.type()) && call.b.op == ANYGEMM_CONJ_TRANS}};
     if (const auto skinny = plan::skinny_plan(problem, gpu, policy)) return plan::gains_much_from_skinny(*skinny);
   }
   return call.volume() >= kLeastResidueVolume &&

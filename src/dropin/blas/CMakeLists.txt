@@ -1,2 +1,2 @@
-add_stand_in(anygemm_blas dispatch.cpp exports.cpp gate.cpp symbol.cpp)
+add_stand_in(anygemm_blas dispatch.cpp exports.cpp symbol.cpp)
 target_compile_options(anygemm_blas PRIVATE -fno-plt)

@@ -27,7 +27,6 @@ class Reader {
 
   /// Counting from 1; 0 if all are good.
   [[nodiscard]] int first_bad() const { return first_bad_; }
-  [[nodiscard]] bool is_complex() const { return type_ >= ANYGEMM_COMPLEX64; }
 
   void layout(int value) { layout_ = choice(value, ANYGEMM_ROW_MAJOR, "RC"); }
   anygemm_triangle triangle(auto flag) { return choice(flag, ANYGEMM_UPPER, "UL"); }
@@ -36,7 +35,7 @@ class Reader {
   /// Complex syrk and herk each lack one.
   anygemm_op op(auto flag, anygemm_op not_for_complex = 0) {
     const anygemm_op op = choice(flag, ANYGEMM_NO_TRANS, "NTC");
-    require(!is_complex() || op != not_for_complex);
+    require(!is_complex(type_of(type_)) || op != not_for_complex);
     return op;
   }
 
@@ -49,11 +48,7 @@ class Reader {
   /// Scalars cannot be bad. They are read out of turn, so that a `Call` is built in place and never copied.
   static anygemm_scalar scalar(double value, bool /*real*/ = true) { return {value, 0}; }
   [[nodiscard]] anygemm_scalar scalar(const void* address, bool real = false) const {
-    const auto part = [&](int which) -> double {
-      const bool single = type_ == ANYGEMM_FLOAT32 || type_ == ANYGEMM_COMPLEX64;
-      return single ? static_cast<const float*>(address)[which] : static_cast<const double*>(address)[which];
-    };
-    return {part(0), is_complex() && !real ? part(1) : 0};
+    return scalar_at(address, type_, real);
   }
   Reader& past_scalar() {
     ++position_;

@@ -1,8 +1,8 @@
 // Sending a valid call to the engine, or on to the application's own BLAS.
 #pragma once
 
-#include "dropin/blas/gate.hpp"
 #include "dropin/call.hpp"
+#include "dropin/gate.hpp"
 #include "dropin/gateway.hpp"
 #include "dropin/once.hpp"
 #include "dropin/passing.hpp"

@@ -61,13 +61,16 @@ template <class Convention>
     Likeness(binding, call, arguments...).set_precedent(*line, shape_of(call).volume());
 }
 
-/// Short cuts for the calls that the gate turns away. Of `read`, only beta remains for the first, and the sizes for the
-/// second.
+/// Short cuts for the calls that the gate turns away. Of each `read`, only what is used remains.
 template <class Convention>
 [[gnu::noinline, gnu::flatten]] void stand_in(Rider symbol, auto... arguments) {
-  const bool on_host = !may_meet_gpu_memory();
   const Symbol::Binding& binding = symbol->binding();
   Reader in(binding);
+  const auto arrays_are_on_host = [&] {
+    const Call call = Convention::read(in, arguments...);
+    return are_surely_on_host(call.a.data, call.b.data, call.c.data);
+  };
+  const bool on_host = !may_meet_gpu_memory() || arrays_are_on_host();
   if (on_host && this_threads_page != nullptr) {
     if (!is_nested() && Likeness(binding, Convention::read(in, arguments...), arguments...).counts_by_precedent()) {
       const InsideOwnBlas inside;

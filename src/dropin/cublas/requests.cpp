@@ -12,7 +12,7 @@ bool is_up_to(const Enum& value, Enum last) {
   return static_cast<unsigned>(value) <= static_cast<unsigned>(last);
 }
 
-std::optional<anygemm_type> type_of(cudaDataType type) {
+std::optional<anygemm_type> known_type(cudaDataType type) {
   switch (type) {
     case CUDA_R_32F: return ANYGEMM_FLOAT32;
     case CUDA_R_64F: return ANYGEMM_FLOAT64;
@@ -25,8 +25,9 @@ std::optional<anygemm_type> type_of(cudaDataType type) {
 /// `rows` and `cols` are those after the op.
 anygemm_matrix matrix_of(const Operand& x, cudaDataType type, Size rows, Size cols, Size batch = 1) {
   if (x.op != CUBLAS_OP_N) std::swap(rows, cols);
-  return {x.data, *type_of(type), ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS + static_cast<anygemm_op>(x.op), rows, cols,
-          x.ld,   batch,          x.stride};
+  return {
+      x.data, *known_type(type), ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS + static_cast<anygemm_op>(x.op), rows, cols, x.ld,
+      batch,  x.stride};
 }
 
 anygemm_triangle triangle_of(cublasFillMode_t mode) {
@@ -38,7 +39,7 @@ anygemm_triangle triangle_of(cublasFillMode_t mode) {
 MaybeRequest gemm_request(Handle handle, cudaDataType type, const Shape& shape, const void* alpha, const Operand& a,
                           const Operand& b, const void* beta, const Operand& c) {
   const auto [m, n, k, batch] = shape;
-  if (!type_of(type)) return {};
+  if (!known_type(type)) return {};
   if (std::min({m, n, k, batch}) < 1 || !is_up_to(a.op, CUBLAS_OP_C) || !is_up_to(b.op, CUBLAS_OP_C)) return {};
   const Call call{
       .a = matrix_of(a, type, m, k, batch), .b = matrix_of(b, type, k, n, batch), .c = matrix_of(c, type, m, n, batch)};
@@ -48,7 +49,7 @@ MaybeRequest gemm_request(Handle handle, cudaDataType type, const Shape& shape, 
 MaybeRequest with_types(MaybeRequest request, cudaDataType a, cudaDataType b, cudaDataType c,
                         cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
   if (!request || a != c || b != c) return {};
-  request->pedantic = compute != (request->is_single() ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F) ||
+  request->pedantic = compute != (is_single(request->call.type()) ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F) ||
                       (algorithm != CUBLAS_GEMM_DEFAULT && algorithm != CUBLAS_GEMM_DEFAULT_TENSOR_OP);
   return request;
 }

@@ -20,8 +20,6 @@ struct Request {
   const void* alpha;
   const void* beta;
   bool pedantic = false;  ///< The call itself names an algorithm or a precision, or forbids shortcuts.
-
-  [[nodiscard]] bool is_single() const { return call.c.type == ANYGEMM_FLOAT32 || call.c.type == ANYGEMM_COMPLEX64; }
 };
 using MaybeRequest = std::optional<Request>;
 

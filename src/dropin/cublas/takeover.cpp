@@ -2,7 +2,7 @@
 
 #include <array>
 #include <atomic>
-#include <cstring>
+#include <cstddef>
 
 #include "dropin/cublas/driver.hpp"
 #include "dropin/model.hpp"
@@ -61,18 +61,13 @@ bool gains(const Call& call, const Modes& modes, const Card& card, const Setting
 
 /// Fills in alpha and beta.
 bool read_scalars(const Request& request, const Modes& modes, Call& call) {
-  const bool real = call.c.type < ANYGEMM_COMPLEX64 || call.routine == Routine::herk;
-  const std::size_t bytes = (request.is_single() ? sizeof(float) : sizeof(double)) * (real ? 1 : 2);
+  const bool real = call.routine == Routine::herk;
+  const bool on_gpu = modes.pointers == CUBLAS_POINTER_MODE_DEVICE;
   const auto read = [&](anygemm_scalar& to, const void* from) {
+    alignas(double) std::array<std::byte, 2 * sizeof(double)> fetched{};
     if (from == nullptr) return false;
-    std::array<float, 2> single{};
-    void* target = request.is_single() ? static_cast<void*>(single.data()) : &to;
-    if (modes.pointers != CUBLAS_POINTER_MODE_DEVICE) {
-      std::memcpy(target, from, bytes);
-    } else if (!fetch(target, from, bytes, modes.stream)) {
-      return false;
-    }
-    if (request.is_single()) to = {single[0], single[1]};
+    if (on_gpu && !fetch(fetched.data(), from, size_of(call.type()) / (real ? 2 : 1), modes.stream)) return false;
+    to = scalar_at(on_gpu ? fetched.data() : from, call.c.type, real);
     return true;
   };
   return read(call.alpha, request.alpha) && (call.routine == Routine::trsm || read(call.beta, request.beta));
@@ -93,7 +88,8 @@ const char* take_over(const Request& request, const Target& target) {
   const auto math = modes->math & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
   if (math == CUBLAS_PEDANTIC_MATH || request.pedantic)
     return "the program asks for pedantic math, or for an algorithm";
-  if (request.is_single() && math != CUBLAS_DEFAULT_MATH) return "the program lets cuBLAS use its tensor cores";
+  if (is_single(request.call.type()) && math != CUBLAS_DEFAULT_MATH)
+    return "the program lets cuBLAS use its tensor cores";
   if (modes->processors != 0) return "the handle is to use only some multiprocessors";
   if (!runs_now(modes->stream)) return "the stream is being captured into a graph";
   const std::optional<int> device = primary_device();

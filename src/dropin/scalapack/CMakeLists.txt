@@ -1,5 +1,4 @@
-add_stand_in(anygemm_scalapack arguments.cpp dispatch.cpp exports.cpp grid.cpp libraries.cpp own_routine.cpp
-  ../blas/gate.cpp)
+add_stand_in(anygemm_scalapack arguments.cpp dispatch.cpp exports.cpp grid.cpp libraries.cpp own_routine.cpp)
 add_dependencies(anygemm_scalapack anygemm_mpi)
 
 # Every process of a job gets this library, so it takes only MPI's header, and the name by which to know that MPI again.

@@ -6,8 +6,6 @@
 #include <limits>
 #include <utility>
 
-#include "anygemm/matrix.hpp"
-
 namespace anygemm::dropin::scalapack {
 namespace {
 
@@ -54,17 +52,6 @@ anygemm_op op_of(char letter) {
     case 'c': return ANYGEMM_CONJ_TRANS;
     default: return 0;
   }
-}
-
-template <class Real>
-anygemm_scalar scalar_at(const void* address, bool is_complex) {
-  const auto* parts = static_cast<const Real*>(address);
-  return {parts[0], is_complex ? parts[1] : 0};
-}
-
-anygemm_scalar scalar_at(const void* address, anygemm_type type) {
-  const bool is_single = type == ANYGEMM_FLOAT32 || type == ANYGEMM_COMPLEX64;
-  return (is_single ? scalar_at<float> : scalar_at<double>)(address, type >= ANYGEMM_COMPLEX64);
 }
 
 /// Of several faults, PBLAS reports the one that comes first in the call.
@@ -165,7 +152,7 @@ anygemm_matrix Submatrix::part_at(const Place& place) const {
                       .ld = whole_.ld};
   if (part.rows == 0 || part.cols == 0 || whole_.data == nullptr) return part;
   const std::int64_t offset = rows_before(window_.row) + cols_before(window_.col) * whole_.ld;
-  part.data = static_cast<const char*>(whole_.data) + offset * size_of(static_cast<Type>(part.type - ANYGEMM_FLOAT32));
+  part.data = static_cast<const char*>(whole_.data) + offset * size_of(type_of(part.type));
   return part;
 }
 

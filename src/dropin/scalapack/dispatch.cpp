@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "dropin/blas/gate.hpp"
+#include "dropin/gate.hpp"
 #include "dropin/gateway.hpp"
 #include "dropin/once.hpp"
 #include "dropin/passing.hpp"
@@ -90,8 +90,8 @@ const char* serve_together(const Pgemm& pgemm, const Call& call, Grid& grid, Ven
 
 /// Collective. What only some ranks can know is shared first.
 void confer_and_run(const Arguments& arguments, const Call& call, Grid& grid) {
-  static constinit Once<blas::Gate> process_gate;
-  blas::Gate& gate = process_gate.get([] { return blas::Gate(); });
+  static constinit Once<Gate> process_gate;
+  Gate& gate = process_gate.get([] { return Gate(); });
   const Call share = share_of(call, grid.place().shape.ranks());
   const char* why = objection_of(grid.wish());
 
@@ -103,7 +103,7 @@ void confer_and_run(const Arguments& arguments, const Call& call, Grid& grid) {
   const int bad = first_bad(arguments, call, grid.place());
   const int gpu = bad == 0 ? Pgemm(arguments, call, grid).gpu() : kOnHost;
   const bool is_weighed = bad == 0 && why == nullptr && gate.turns_away(share) == nullptr;
-  const blas::Ruling ruling = is_weighed ? gate.rule(share) : blas::Ruling{};
+  const Ruling ruling = is_weighed ? gate.rule(share) : Ruling{};
   const Findings all = grid.largest(Findings{bad, gpu != kOnHost, is_weighed && ruling.why_not == nullptr});
   if (all.first_bad != 0) return reject(call.c.type, grid.place().context, bad != 0 ? bad : all.first_bad);
   if (why != nullptr && all.has_gpu_part == 0) return pass_on(arguments, call, why);

@@ -1,4 +1,4 @@
-#include "dropin/blas/gate.hpp"
+#include "dropin/gate.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -12,7 +12,7 @@
 #include "dropin/terms.hpp"
 #include "plan/cost.hpp"
 
-namespace anygemm::dropin::blas {
+namespace anygemm::dropin {
 namespace {
 
 /// Loading and starting CUDA and cuBLAS.
@@ -32,8 +32,6 @@ plan::Rates share_of(const DeviceInfo& card, int ranks) {
   for (double* rate : {&rates.fp64, &rates.fp32, &rates.memory, &rates.link}) *rate /= ranks;
   return rates;
 }
-
-bool reads_inputs(const Call& call) { return call.alpha.re != 0 || call.alpha.im != 0; }
 
 }  // namespace
 
@@ -60,7 +58,7 @@ Gate::Gate() : cpu_(cpu_rates()) {
 
 Ruling Gate::rule(const Call& call) {
   if (always_) return {};
-  if (!reads_inputs(call)) return {kTooSmall};
+  if (!call.reads_inputs()) return {kTooSmall};
   const plan::Work work = work_of(call);
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
   const double expected = model * slowness_of(call, model).get();
@@ -78,7 +76,7 @@ Ruling Gate::rule(const Call& call) {
 }
 
 void Gate::learn(const Call& call, double seconds) {
-  if (always_ || !reads_inputs(call)) return;
+  if (always_ || !call.reads_inputs()) return;
   seconds = std::min(seconds, slowest_seconds(call));
   const plan::Work work = work_of(call);
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
@@ -100,4 +98,4 @@ const std::optional<plan::Rates>& Gate::started_gpu() {
   });
 }
 
-}  // namespace anygemm::dropin::blas
+}  // namespace anygemm::dropin

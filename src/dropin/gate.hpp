@@ -10,7 +10,7 @@
 #include "plan/offload.hpp"
 #include "plan/rates.hpp"
 
-namespace anygemm::dropin::blas {
+namespace anygemm::dropin {
 
 struct Ruling {
   const char* why_not = nullptr;  ///< Null if the call goes to the engine.
@@ -18,9 +18,8 @@ struct Ruling {
 };
 
 /// Safe to use from many threads, and without locks.
-class Gate {
+class ANYGEMM_API Gate {
  public:
-  /// Reads the settings. A bad one is reported, and closes the gate.
   Gate();
 
   /// Whether the engine must run even the calls that stay on the CPU, to check them.
@@ -72,4 +71,4 @@ class Gate {
   std::atomic<double> missed_gain_ = 0;  ///< What a GPU would have saved so far, in seconds.
 };
 
-}  // namespace anygemm::dropin::blas
+}  // namespace anygemm::dropin
