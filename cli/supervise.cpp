@@ -24,7 +24,7 @@ pid_t start(std::span<const char* const> command) {
   // Unlike `fork` it copies no memory, and unlike `posix_spawn` it lets the program die with us.
   const pid_t parent = getpid();
   volatile int error = 0;
-  const pid_t program = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  const pid_t program = vfork();  // NOLINT(bugprone-unsafe-functions, clang-analyzer-security.insecureAPI.vfork)
   if (program == 0) {
     // NOLINTBEGIN(clang-analyzer-unix.Vfork): on Linux these change only the child.
     prctl(PR_SET_PDEATHSIG, SIGKILL);

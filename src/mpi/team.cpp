@@ -75,9 +75,8 @@ Team::~Team() {
   if (is_running()) {
     MPI_Comm_free(&communicator_);
   } else if (nccl) {
-    // NOLINTNEXTLINE(bugprone-unused-return-value): the program is ending, and may have reset the GPU or shut CUDA
-    // down.
-    static_cast<void>(nccl->release());
+    // The program is ending, and may have reset the GPU or shut CUDA down.
+    static_cast<void>(nccl->release());  // NOLINT(bugprone-unused-return-value)
   }
 }
 

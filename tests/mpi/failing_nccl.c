@@ -10,7 +10,7 @@ typedef struct {
 } Identity;
 
 /* NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage, misc-unused-parameters) */
-FailingNccl failing_nccl;
+struct FailingNccl failing_nccl;
 
 const char* ncclGetErrorString(int status) { return status == kSystemError ? "the network is down" : "another error"; }
 int ncclGetVersion(const int* version) { return kSuccess; }

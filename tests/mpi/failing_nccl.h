@@ -4,11 +4,11 @@
 #include <stdbool.h>
 
 /* The mock exports one as `failing_nccl`. */
-typedef struct {
+struct FailingNccl {
   bool fails_at_once; /* Or else a send is accepted, and fails on its way. */
   bool has_sent;
   int open_groups;
   int communicators;
-} FailingNccl;
+};
 
 #endif
