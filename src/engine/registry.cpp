@@ -5,6 +5,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "anygemm/error.hpp"
 #include "core/driver.hpp"
@@ -86,11 +87,13 @@ Location locate(const Matrix& x) {
 }
 
 void follow_default_streams(std::initializer_list<Location> places, const Station& worker, const Station& home) {
+  int followed = -1;
   for (const Location place : places) {
     if (place.memory == Memory::pageable) continue;
     const Location owner = place.on_host() ? home.location() : place;
     if (owner.on_host() || (!worker.worker().is_cpu && owner.device == worker.location().device)) continue;
-    gpu_station(owner.device).device().open_queue({})->finish();
+    if (std::exchange(followed, owner.device) != owner.device)
+      gpu_station(owner.device).device().open_queue({})->finish();
   }
 }
 

@@ -1,5 +1,6 @@
-// Fitted to OpenBLAS: random shapes on one core, and squares on the 16 threads of a Xeon. On skinny shapes the time
-// follows the bytes that the BLAS packs, not the padding of its register tile, and scatters twofold with the layout.
+// Fitted to OpenBLAS on a Xeon with 16 threads; one core of an EPYC packs about twice as fast. On skinny shapes the
+// time follows the bytes that the BLAS packs, not the padding of its register tile, and scatters twofold with the
+// layout.
 #include "plan/cpu_cost.hpp"
 
 #include <algorithm>
@@ -11,10 +12,10 @@ namespace anygemm::plan {
 namespace {
 
 constexpr double kCoreFp64 = 60e9;
-constexpr double kCoreBytesPerSecond = 11e9;
+constexpr double kCoreBytesPerSecond = 8e9;
 constexpr double kMostBytesPerSecond = 70e9;
 constexpr double kCacheBytes = 1 << 20;
-constexpr double kCachedBytesPerSecond = 25e9;
+constexpr double kCachedBytesPerSecond = 16e9;
 constexpr double kSecondsACall = 0.1e-6;
 
 /// The BLAS starts a thread only for this many real multiply-adds and a tile of C of this side. It never divides k.

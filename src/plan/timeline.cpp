@@ -9,9 +9,12 @@ namespace anygemm::plan {
 namespace {
 
 /// Waking threads and waiting for the device, at the two ends of a call that stages.
-constexpr double kStagingSeconds = 100e-6;
+constexpr double kStagingSeconds = 200e-6;
 constexpr double kSecondsALoad = 30e-6;
+/// One thread copies faster while the data fits its core's cache.
 constexpr double kOneThreadBytesPerSecond = 7e9;
+constexpr double kCachedCopyBytesPerSecond = 10e9;
+constexpr double kMostCachedCopyBytes = 2 << 20;
 constexpr double kSerialCallbackBytesPerSecond = 3e9;
 /// Copies in both directions at once share the host's memory.
 constexpr double kDuplexGain = 1.25;
@@ -61,7 +64,8 @@ bool stages_on_own_queue(const Problem& problem, const Schedule& schedule, const
 }
 
 double own_queue_seconds(double pageable_bytes, double direct_bytes, const Rates& rates) {
-  return kOwnQueueSeconds + pageable_bytes / kOneThreadBytesPerSecond + direct_bytes / rates.link;
+  const double rate = pageable_bytes <= kMostCachedCopyBytes ? kCachedCopyBytesPerSecond : kOneThreadBytesPerSecond;
+  return kOwnQueueSeconds + pageable_bytes / rate + direct_bytes / rates.link;
 }
 
 double least_threaded_seconds(double bytes, const Rates& rates) {

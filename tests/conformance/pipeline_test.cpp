@@ -181,6 +181,15 @@ TEST(SimulatorPipeline, RunsOneSmallBlockOnOneQueue) {
   EXPECT_EQ(finishes(Memory::pageable, Memory::pageable), 3);
 }
 
+TEST(SimulatorOffload, WaitsOnceBeforeTheCpuReadsPinnedOperands) {
+  const ExactProduct exact(in_memory(Memory::pinned, {.size = {9, 8, 7, 1}}));
+  const PlacedProduct placed(exact);
+  const Context context = context_with({.offload = Offload::automatic});
+  simulator().reset(0);
+  EXPECT_EQ(placed.run(context).gpus, 0);
+  EXPECT_EQ(simulator().count(Operation::finish), 1);
+}
+
 TEST(SimulatorPipeline, ReusesTheCallersPinnedBufferOnlyAfterItsCopies) {
   const ExactProduct exact(in_memory(Memory::pageable, kUnaided));
   shuffle_queues(exact, under(kAmple), 2);

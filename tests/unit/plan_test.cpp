@@ -398,10 +398,16 @@ Share for_host_operands(Type type, const Extent& size, Memory memory) {
 
 TEST(Decision, OffloadsShapesThatTheBlasRunsOnOneThread) {
   EXPECT_EQ(for_host_operands(Type::c128, {2, 5, 16000, 1}, Memory::pinned).gpu, 0);
+  EXPECT_EQ(for_host_operands(Type::c128, {2, 5, 16000, 1}, Memory::pageable).gpu, 0);
   EXPECT_EQ(for_host_operands(Type::f64, {8, 8, 1 << 18, 1}, Memory::pageable).gpu, 0);
   EXPECT_EQ(for_host_operands(Type::i8, {50816, 2, 276, 1}, Memory::pageable).gpu, 0);
   EXPECT_EQ(for_host_operands(Type::f16, {4, 16, 736, 1}, Memory::pageable).gpu, -1);
   EXPECT_EQ(for_host_operands(Type::f64, {1 << 18, 8, 8, 1}, Memory::pageable).gpu, -1);
+}
+
+TEST(Decision, KeepsPinnedOperandsInOneBlockUntilOverlapPaysForItsThreads) {
+  EXPECT_EQ(for_host_operands(Type::f64, {5504, 477, 929, 1}, Memory::pinned).plan.schedule.steps(), 1);
+  EXPECT_GT(for_host_operands(Type::f64, {4096, 4096, 4096, 1}, Memory::pinned).plan.schedule.steps(), 1);
 }
 
 TEST(Decision, CopiesOnTheCallingThreadWhereOthersMightFindNoCore) {
