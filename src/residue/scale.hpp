@@ -55,37 +55,57 @@ struct Tally {
   static constexpr int kSketches = 4;
 
   double magnitudes;
-  /// The sum of squares at three scales, of which at least one neither overflows nor underflows.
+  /// Each batch of numbers adds its squares at the one of three scales that suits it, as in Blue's norm.
   double squares, shrunk_squares, grown_squares;
   /// Sums of signs hashed from the entries' exponents and 17 leading bits. Their squares estimate the count of nearly
   /// equal pairs, as in the sketch of Alon, Matias and Szegedy.
-  float sketches[kSketches];
+  int sketches[kSketches];
 
-  ANYGEMM_HOST_DEVICE void add(double x) {
-    const double shrunk = x * (1 / kRescale);
-    const double grown = x * kRescale;
-    magnitudes += fabs(x);
-    squares = fma(x, x, squares);
-    shrunk_squares = fma(shrunk, shrunk, shrunk_squares);
-    grown_squares = fma(grown, grown, grown_squares);
-
-    const auto bits = bits_as<std::uint64_t>(fabs(x));
-    const std::uint32_t hash = static_cast<std::uint32_t>(bits >> 36) * 0x9e3779b1U;
-    // Entries with no other bits, such as small integers, survive scaling exactly unless they are faint.
-    const std::uint32_t one = bits << 28 == 0 ? 0 : bits_as<std::uint32_t>(1.0F);
+  template <class T, int Count>
+  ANYGEMM_HOST_DEVICE void add(const T (&entries)[Count]) {
+    double numbers[Count * kParts<T>];
     ANYGEMM_UNROLL
-    for (int s = 0; s < kSketches; ++s) sketches[s] += bits_as<float>((hash << s & 0x80000000U) | one);
+    for (int i = 0; i < Count * kParts<T>; ++i) {
+      numbers[i] = part_of(entries[i / kParts<T>], i % kParts<T>);
+      magnitudes += fabs(numbers[i]);
+    }
+    const double sum = sum_of_squares(numbers, 1);
+    if (is_single(kTypeOf<T>) || (sum >= 0x1p-800 && sum <= 0x1p960)) {
+      squares += sum;
+    } else if (sum < 1) {
+      grown_squares += sum_of_squares(numbers, kRescale);
+    } else {
+      shrunk_squares += sum_of_squares(numbers, 1 / kRescale);
+    }
+    if constexpr (!is_single(kTypeOf<T>)) sketch(numbers);
   }
 
-  ANYGEMM_HOST_DEVICE void add(float x) {
-    magnitudes += fabs(double{x});
-    squares = fma(double{x}, double{x}, squares);
+  template <int Count>
+  ANYGEMM_HOST_DEVICE static double sum_of_squares(const double (&numbers)[Count], double factor) {
+    double sum = 0;
+    ANYGEMM_UNROLL
+    for (const double x : numbers) sum = fma(x * factor, x * factor, sum);
+    return sum;
   }
 
-  template <class Real>
-  ANYGEMM_HOST_DEVICE void add(Complex<Real> x) {
-    add(x.re);
-    add(x.im);
+  template <int Count>
+  ANYGEMM_HOST_DEVICE void sketch(const double (&numbers)[Count]) {
+    static_assert(kSketches == 4 && Count < 256);
+    std::uint32_t counted = 0;  // Both have a byte for each sketch.
+    std::uint32_t positive = 0;
+    ANYGEMM_UNROLL
+    for (const double x : numbers) {
+      const auto bits = bits_as<std::uint64_t>(x);
+      const std::uint32_t hash = (static_cast<std::uint32_t>(bits >> 32) << 1 >> 5) * 0x9e3779b1U;
+      // Entries with no other bits, such as small integers, survive scaling exactly unless they are faint.
+      const std::uint32_t ones = bits << 28 == 0 ? 0 : 0x01010101U;
+      counted += ones;
+      positive += (hash >> 28) * 0x204081U & ones;  // The product spreads four bits over the bytes.
+    }
+    ANYGEMM_UNROLL
+    for (int s = 0; s < kSketches; ++s) {
+      sketches[s] += static_cast<int>(dot_bytes(positive, 2U << 8 * s, 0U - (counted & 255)));
+    }
   }
 
   ANYGEMM_HOST_DEVICE void merge(const Tally& other) {
@@ -103,9 +123,12 @@ struct Tally {
     constexpr double kStepsInMean = 16;
     constexpr float kChanceRepeats = 3;
 
-    double norm = sqrt(squares);
-    if (squares > 0x1p1000) norm = sqrt(shrunk_squares) * kRescale;
-    if (squares < 0x1p-800) norm = sqrt(grown_squares) * (1 / kRescale);
+    // Sums at the next smaller scale are shrunk to this one; those below that are too small to count.
+    const bool is_huge = shrunk_squares != 0;
+    const bool is_tiny = !is_huge && squares == 0;
+    const double smaller = is_tiny ? 0 : (is_huge ? squares : grown_squares) * (1 / kRescale) * (1 / kRescale);
+    double norm = sqrt((is_huge ? shrunk_squares : is_tiny ? grown_squares : squares) + smaller);
+    norm *= is_huge ? kRescale : is_tiny ? 1 / kRescale : 1;
     if (magnitudes == 0) return {0, 0, 0, 1, 0};
     // NaN fails this test too. Below the lower limit the scaling factor would overflow.
     if (!(norm > 0x1p-940 && norm < 0x1p990)) return {HUGE_VAL, 0, 0, 1, 0};
@@ -115,7 +138,7 @@ struct Tally {
     const double steps = kStepsInMean * (parts == 1 ? 1 : 1.25) * count / magnitudes;
     float pairs = 0;
     ANYGEMM_UNROLL
-    for (const float sketch : sketches) pairs += sketch * sketch;
+    for (const int sum : sketches) pairs += static_cast<float>(sum) * static_cast<float>(sum);
     const float repeats = pairs / static_cast<float>(kSketches * parts * depth) - kChanceRepeats;
     return {norm, steps, static_cast<float>(1 / (steps * norm * kRoundingMargin)), fmaxf(repeats, 1), 0};
   }

@@ -20,6 +20,16 @@ ANYGEMM_HOST_DEVICE constexpr int products_of(int halvings) {
   return products;
 }
 
+/// The product that an operand's factor belongs to. In each halving, B's last three are turned by one.
+ANYGEMM_HOST_DEVICE constexpr int product_of_factor(int halvings, int factor, bool is_b) {
+  int product = 0;
+  for (int i = 0; i < halvings; ++i) {
+    const int digit = factor / products_of(i) % 7;
+    product += (digit < 4 ? digit : 4 + (digit - 3) % 3) * products_of(i);
+  }
+  return is_b ? product : factor;
+}
+
 /// Calls `visit` with the count as a constant.
 template <class Visitor>
 void visit_halvings(int halvings, const Visitor& visit) {
@@ -77,24 +87,22 @@ class Strassen {
   ANYGEMM_HOST_DEVICE explicit Strassen(std::uint32_t modulus)
       : modulus_(modulus * 0x10001U), negated_((0x10000U - modulus) * 0x10001U) {}
 
-  /// Calls `put(product, word)` with this operand's factor of each product. A's rows are lines, B's are along k.
+  /// Calls `put(factor, word)` with each of an operand's factors. A's rows are lines, B's are along k.
   template <int Halvings, class Put>
-  ANYGEMM_HOST_DEVICE void spread(const Square<Halvings>& x, bool is_b, const Put& put, int product = 0) const {
+  ANYGEMM_HOST_DEVICE void spread(const Square<Halvings>& x, const Put& put, int factor = 0) const {
     if constexpr (Halvings == 0) {
-      put(product, x.word());
+      put(factor, x.word());
     } else {
-      const auto factor = [&](const Square<Halvings - 1>& y, int of_a, int of_b) {
-        spread(y, is_b, put, 7 * product + (is_b ? of_b : of_a));
-      };
-      factor(sum<1>(x.q22, x.q12), 0, 0);
+      const auto emit = [&](const Square<Halvings - 1>& y, int i) { spread(y, put, 7 * factor + i); };
+      emit(sum<1>(x.q22, x.q12), 0);
       const auto second = sum<-1>(x.q22, x.q21);
-      factor(second, 1, 1);
+      emit(second, 1);
       const auto third = sum<1>(second, x.q12);
-      factor(third, 2, 2);
-      factor(x.q11, 3, 3);
-      factor(x.q12, 4, 5);
-      factor(sum<-1>(third, x.q11), 5, 6);
-      factor(x.q21, 6, 4);
+      emit(third, 2);
+      emit(x.q11, 3);
+      emit(x.q12, 4);
+      emit(sum<-1>(third, x.q11), 5);
+      emit(x.q21, 6);
     }
   }
 

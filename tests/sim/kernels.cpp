@@ -75,7 +75,7 @@ template <class T>
 void measure_lines(const Lines& lines, Scale* scales) {
   for (Index line = 0; line < lines.count; ++line) {
     Tally tally{};
-    for (Index i = 0; i < lines.depth; ++i) tally.add(lines.at<T>(line, i));
+    for (Index i = 0; i < lines.depth; ++i) tally.add({lines.at<T>(line, i)});
     scales[line] = tally.finish(lines.depth, kParts<T>);
   }
 }
@@ -143,7 +143,8 @@ void spread_planes(const Planes& from, const Splitting& job, const Splitter& spl
         const auto square = Square<Halvings>::read([&](int row, int col) {
           return word_at(from, plane, line * kSide + (job.is_b ? col : row), byte * kSide + 4 * (job.is_b ? row : col));
         });
-        strassen.spread(square, job.is_b, [&](int product, std::uint32_t word) {
+        strassen.spread(square, [&](int factor, std::uint32_t word) {
+          const int product = product_of_factor(Halvings, factor, job.is_b);
           word_at(job.to, plane * products_of(Halvings) + product, line, byte) = word;
         });
       }

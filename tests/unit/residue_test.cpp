@@ -107,7 +107,9 @@ void check_strassen(std::uint32_t p) {
       return operands[side][row][col] =
                  pick(0, p - 1) | pick(p - 2, p - 1) << 8 | pick(0, 1) << 16 | pick(0, p - 1) << 24;
     });
-    strassen.spread(square, side == 1, [&](int product, std::uint32_t word) { factors[side].at(product) = word; });
+    strassen.spread(square, [&](int factor, std::uint32_t word) {
+      factors[side].at(product_of_factor(Halvings, factor, side == 1)) = word;
+    });
   }
   for (int i = 0; i < products_of(Halvings); ++i) {
     for (int e = 0; e < 4; ++e) factors[2][i] |= byte(factors[0][i], e) * byte(factors[1][i], e) % p << 8 * e;
@@ -171,7 +173,7 @@ RC_GTEST_PROP(Joiner, IsExactWhereNativeArithmeticIs, ()) {
 
 Scale scale_of(const std::vector<double>& line) {
   Tally tally{};
-  for (const double x : line) tally.add(x);
+  for (const double x : line) tally.add({x});
   return tally.finish(std::ssize(line), 1);
 }
 
@@ -196,6 +198,23 @@ RC_GTEST_PROP(Scale, BoundsTheNormTightlyAtAnyExponent, ()) {
   const double radius = joiner(Type::f64, 0).radius;
   const double scaled = std::ldexp(scale.norm, scale.shift(radius));
   RC_ASSERT(scaled <= radius && 2 * scaled > radius);
+}
+
+TEST(Scale, AddsSquaresFromEitherSideOfAChangeOfScale) {
+  for (const double edge : {0x1p-400, 0x1p480}) {
+    const std::vector line{0.75 * edge, 0.75 * edge, 1.25 * edge};
+    EXPECT_NEAR(scale_of(line).norm / edge, std::hypot(0.75, 0.75, 1.25), 1e-5) << edge;
+  }
+}
+
+TEST(Scale, IsTheSameForEntriesInABatch) {
+  const double line[] = {0.1, -0.1, 0.1, 3, 0.1, 0.1, 0.1, 0.1};
+  Tally batch{};
+  batch.add(line);
+  const Scale alone = scale_of({std::begin(line), std::end(line)});
+  EXPECT_GT(alone.repeats, 1);
+  EXPECT_EQ(batch.finish(8, 1).repeats, alone.repeats);
+  EXPECT_DOUBLE_EQ(batch.finish(8, 1).norm, alone.norm);
 }
 
 TEST(Scale, SetsApartLinesThatCannotBeScaled) {

@@ -30,8 +30,8 @@ struct Both {
 Cut cut_of(const residue::Survey& survey, residue::Bytes bytes) {
   // A warp reads adjacent memory: along one line if that runs along k, else across 32 lines.
   const int group = survey.lines.depth_stride == 1 ? kWarps : kLanes;
-  // At least 32 entries a thread, so that merging is a small part of the work.
-  const Index slice = round_up(ceil_div(survey.lines.depth, residue::kTalliesPerLine), 32 * kThreads / group);
+  // At least 64 entries a thread, so that merging is a small part of the work.
+  const Index slice = round_up(ceil_div(survey.lines.depth, residue::kTalliesPerLine), 64 * kThreads / group);
   return {survey, Runs::of(survey.sample, bytes), group, static_cast<int>(slice),
           blocks_for(survey.lines.depth, slice)};
 }
@@ -66,10 +66,9 @@ __global__ __launch_bounds__(kThreads) void tally_slices(const __grid_constant__
       T values[kLoadsInFlight];
       ANYGEMM_UNROLL
       for (int i = 0; i < kLoadsInFlight; ++i, entry += step) values[i] = element<const T>(entry, 0);
-      ANYGEMM_UNROLL
-      for (const T value : values) tally.add(value);
+      tally.add(values);
     }
-    for (; position < end; position += phases, entry += step) tally.add(element<const T>(entry, 0));
+    for (; position < end; position += phases, entry += step) tally.add({element<const T>(entry, 0)});
   }
   tally = merge_over_block(tally, phase * cut.group + member, cut.group);
   if (static_cast<int>(threadIdx.x) < cut.group && first_line + threadIdx.x < lines.count) {
@@ -87,7 +86,7 @@ __global__ __launch_bounds__(kThreads, 3) void sample(const __grid_constant__ Bo
   const Lines& lines = cut.survey.lines;
   const unsigned down = cut.sample.lines / kLines;
   const Shape patch(both.block() % down, both.block() / down, lines);
-  T values[Shape::kWordsAThread][4];
+  T values[Shape::kEntriesAThread];
   patch.load(lines, values, [&](unsigned i) { return positions.position(i); });
   const Index line = patch.first_line() + threadIdx.x % kLines;
   Tally tally{};
@@ -109,24 +108,19 @@ __global__ __launch_bounds__(kThreads, 3) void sample(const __grid_constant__ Bo
     }
   }
   __syncthreads();
-  __shared__ std::uint32_t staged[Shape::kWords];
+  const residue::Scale scale = scales[patch.line()];
+  Chunk<Shape::kWordsAThread> chunk;
   ANYGEMM_UNROLL
   for (int i = 0; i < Shape::kWordsAThread; ++i) {
-    const residue::Scale& scale = scales[patch.place(i).line];
-    const auto byte = [&](int e) { return residue::magnitude_byte(values[i][e], scale); };
-    staged[Shape::slot(patch.place(i))] = pack_bytes(byte(0), byte(1), byte(2), byte(3));
-    int faint = 0;
-    ANYGEMM_UNROLL
-    for (const T value : values[i]) faint += scale.faint_parts(value);
-    // Lines past the end are zeros, and have none.
-    if (faint > 0) atomicAdd(&cut.survey.scales[patch.first_line() + patch.place(i).line].faint, faint);
+    const auto byte = [&](int e) { return residue::magnitude_byte(values[4 * i + e], scale); };
+    chunk.words[i] = pack_bytes(byte(0), byte(1), byte(2), byte(3));
   }
-  __syncthreads();
+  chunk.at(patch.target(cut.sample, patch.line(), patch.word())) = chunk;
+  int faint = 0;
   ANYGEMM_UNROLL
-  for (int first = 0; first < kLines; first += kWarps) {
-    const unsigned mine = first + threadIdx.x / kLanes;
-    *patch.target(cut.sample, mine) = staged[Shape::slot({mine, threadIdx.x % kLanes})];
-  }
+  for (const T value : values) faint += scale.faint_parts(value);
+  // Lines past the end are zeros, and have none.
+  if (faint > 0) atomicAdd(&cut.survey.scales[patch.first_line() + patch.line()].faint, faint);
 }
 
 template <class T>
