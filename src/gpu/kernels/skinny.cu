@@ -67,7 +67,7 @@ template <class Real, int Count, class RealLine>
 __device__ Cursor<Real, Count> cursor_at(const Job& job, const Lines& x, unsigned member, Index first, int lines,
                                          const RealLine& real_line) {
   const Real* origin = static_cast<const Real*>(x.data) + member * x.batch_stride + first * x.stride;
-  Cursor<Real, Count> cursor{{}, x.k_stride};
+  Cursor<Real, Count> cursor{{}, x.k_stride * Index{sizeof(Real)}};
   ANYGEMM_UNROLL
   for (int i = 0; i < Count; ++i) {
     const int line = real_line(i);
@@ -100,27 +100,36 @@ template <class T, int Down, int Across, int Together, class SumAt>
 __device__ void store_tile(const Job& job, T* first, int rows, int cols, const SumAt& sum_at) {
   const T alpha = converted<T>(job.alpha);
   const T beta = converted<T>(job.beta);
-  const auto each_entry = [&](int col, const auto& visit) {
+  const Index down = 8 * job.c.row_stride() * Index{sizeof(T)};
+  const Index across = 4 * job.c.col_stride() * Index{sizeof(T)};
+  // Calls `visit` for the next columns, and moves `column` past them.
+  const auto each_entry = [&](T*& column, int col, const auto& visit) {
     ANYGEMM_UNROLL
-    for (int e = 0; e < Down * Together; ++e) {
-      const int i = e % Down;
-      const int j = col + e / Down;
-      if (8 * i < rows && 4 * j < cols)
-        visit(e, i, j, element<T>(first + 4 * j * job.c.col_stride(), 8 * i * job.c.row_stride()));
+    for (int j = col; j < col + Together; ++j, move_by(column, across)) {
+      const int present = 4 * j < cols ? rows : 0;
+      T* entry = column;
+      ANYGEMM_UNROLL
+      for (int i = 0; i < Down; ++i, move_by(entry, down)) visit((j - col) * Down + i, i, j, 8 * i < present, entry);
     }
   };
+  const bool reads = !(beta == T{});
+  T* read_from = first;
   ANYGEMM_UNROLL
   for (int col = 0; col < Across; col += Together) {
-    T old[Down * Together] = {};
-    if (!(beta == T{})) each_entry(col, [&](int e, int, int, const T& entry) { old[e] = entry; });
-    each_entry(col, [&](int e, int i, int j, T& entry) {
+    T values[Down * Together] = {};
+    if (reads) {
+      each_entry(read_from, col, [&](int e, int, int, bool inside, T* entry) {
+        if (inside) values[e] = element<T>(entry, 0);
+      });
+    }
+    each_entry(first, col, [&](int e, int i, int j, bool inside, T* entry) {
       const T product = converted<T>(sum_at(i, j));
       if constexpr (kParts<T> == 1) {
-        entry = alpha * product + beta * old[e];
+        values[e] = alpha * product + beta * values[e];
       } else {
-        update(alpha, product, beta, old[e]);
-        entry = old[e];
+        update(alpha, product, beta, values[e]);
       }
+      if (inside) element<T>(entry, 0) = values[e];
     });
   }
 }

@@ -2,6 +2,8 @@
 // Its loads cover whole sectors whichever way an operand runs, so one loop serves every layout, with no shared memory.
 #pragma once
 
+#include <type_traits>
+
 #include "gpu/kernels/common.cuh"
 
 namespace anygemm::gpu {
@@ -58,21 +60,29 @@ struct WarpSums {
   }
 };
 
+/// Addresses move only by additions. Given multiples of a stride, the compiler would work each out anew for every load.
+template <class T>
+__device__ void move_by(T*& address, Index bytes) {
+  address = reinterpret_cast<T*>(reinterpret_cast<std::conditional_t<std::is_const_v<T>, const char, char>*>(address) +
+                                 bytes);
+}
+
 /// A lane's place in each of its lines of one operand.
 template <class Real, int Count>
 struct Cursor {
   const Real* at[Count];
-  Index stride;  ///< Along k.
+  Index bytes;  ///< From one position along k to the next.
 
   __device__ void advance(Index positions) {
     ANYGEMM_UNROLL
-    for (const Real*& line : at) line += positions * stride;
+    for (const Real*& line : at) move_by(line, positions * bytes);
   }
 
   /// Past the end of k both operands give zeros, so no NaN arises there.
-  __device__ void load(Real (&values)[Count], int position, bool inside) const {
+  __device__ void load(Real (&values)[Count], bool inside, Index then_advance) {
     ANYGEMM_UNROLL
-    for (int i = 0; i < Count; ++i) values[i] = inside ? __ldg(at[i] + position * stride) : 0;
+    for (int i = 0; i < Count; ++i) values[i] = inside ? __ldg(at[i]) : 0;
+    advance(then_advance);
   }
 };
 
@@ -87,8 +97,13 @@ struct Stretches {
 /// Each stretch has 4 `Steps` positions. If `EagerB`, B's loads are in flight with A's; otherwise B should be cached.
 template <int Steps, bool EagerB, class Real, int Down, int Across>
 __device__ WarpSums<Down, Across> warp_product(Cursor<Real, Down> a, Cursor<Real, Across> b, const Stretches& k) {
+  // A lane's adjacent positions fill a sector of memory. More would spread each load over more cache lines.
+  constexpr int kInSector = 32 / sizeof(Real);
+  constexpr int kRun = Steps % kInSector == 0 ? kInSector : Steps;
   const int gap = k.adjacent ? 1 : 4;
-  const int own = lane_step() * (k.adjacent ? Steps : 1);
+  const int own = lane_step() * (k.adjacent ? kRun : 1);
+  const auto offset = [gap](int step) { return step / kRun * 4 * kRun + step % kRun * gap; };
+  const auto to_next = [&](int step) { return (step + 1 < Steps ? offset(step + 1) : k.pitch) - offset(step); };
   a.advance(k.first + own);
   b.advance(k.first + own);
   WarpSums<Down, Across> sums;
@@ -99,13 +114,13 @@ __device__ WarpSums<Down, Across> warp_product(Cursor<Real, Down> a, Cursor<Real
     Real from_b[Steps][Across];
     ANYGEMM_UNROLL
     for (int step = 0; step < Steps; ++step) {
-      a.load(from_a[step], step * gap, own + step * gap < length);
-      if (EagerB) b.load(from_b[step], step * gap, own + step * gap < length);
+      a.load(from_a[step], own + offset(step) < length, to_next(step));
+      if (EagerB) b.load(from_b[step], own + offset(step) < length, to_next(step));
     }
     ANYGEMM_UNROLL
     for (int step = 0; step < Steps; ++step) {
-      if (step * gap >= length) continue;
-      if (!EagerB) b.load(from_b[step], step * gap, own + step * gap < length);
+      if (offset(step) >= length) break;
+      if (!EagerB) b.load(from_b[step], own + offset(step) < length, to_next(step));
       double wide_a[Down];
       double wide_b[Across];
       ANYGEMM_UNROLL
@@ -114,8 +129,6 @@ __device__ WarpSums<Down, Across> warp_product(Cursor<Real, Down> a, Cursor<Real
       for (int j = 0; j < Across; ++j) wide_b[j] = from_b[step][j];
       sums.add_products(wide_a, wide_b);
     }
-    a.advance(k.pitch);
-    b.advance(k.pitch);
   }
   return sums;
 }
