@@ -4,25 +4,10 @@
 #include <atomic>
 #include <utility>
 
+#include "anygemm/error.hpp"
+
 namespace anygemm::gpu {
 namespace {
-
-/// Lets this thread query events and allocate while it captures a graph.
-class RelaxedCapture {
- public:
-  explicit RelaxedCapture(bool capturing) : capturing_(capturing) { exchange(); }
-  RelaxedCapture(const RelaxedCapture&) = delete;
-  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
-  ~RelaxedCapture() { exchange(); }
-
- private:
-  void exchange() {
-    if (capturing_) ignore(exchange_capture_mode(&mode_));
-  }
-
-  bool capturing_;
-  CaptureMode mode_ = kRelaxedCapture;
-};
 
 /// Unlike a thread's id, it is never used again.
 Index thread_number() {
@@ -54,10 +39,22 @@ std::unique_ptr<PooledBlas> BlasPool::find(Stream stream) {
   return blas;
 }
 
+std::unique_ptr<PooledBlas> BlasPool::make_or_share(Stream stream, bool capturing) {
+  try {
+    return std::make_unique<PooledBlas>();
+  } catch (const Error&) {
+    const std::scoped_lock lock(mutex_);
+    if (spare_.empty() || capturing) throw;
+    check(wait_for_event(stream, spare_.back()->last_use_), "ordering a stream after an event");
+    std::unique_ptr<PooledBlas> blas = std::move(spare_.back());
+    spare_.pop_back();
+    return blas;
+  }
+}
+
 std::unique_ptr<PooledBlas> BlasPool::take(Stream stream, bool capturing) {
-  const RelaxedCapture relaxed(capturing);
   std::unique_ptr<PooledBlas> blas = find(stream);
-  if (!blas) blas = std::make_unique<PooledBlas>();
+  if (!blas) blas = make_or_share(stream, capturing);
   // Even for an equal handle, which may name a new stream by now.
   blas->get().set_stream(stream);
   blas->stream_ = stream;

@@ -56,6 +56,8 @@ class BlasPool {
 
  private:
   std::unique_ptr<PooledBlas> find(Stream stream);
+  /// A full card has no room for another handle. The stream then waits for one that is still busy.
+  std::unique_ptr<PooledBlas> make_or_share(Stream stream, bool capturing);
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<PooledBlas>> spare_;

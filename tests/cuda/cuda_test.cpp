@@ -270,6 +270,21 @@ TEST_F(Cuda, ARefusedCallLeavesTheCaptureValid) {
   EXPECT_TRUE(placed.is_untouched());
 }
 
+TEST_F(Cuda, ACallLeavesAnotherThreadsCaptureValid) {
+  const Context context = context_with({.route = Route::residue});
+  const ExactProduct exact(in_memory(Memory::pageable, kResident));
+  const PlacedProduct placed(exact);
+  cudaStream_t captured = nullptr;
+  check(cudaStreamCreateWithFlags(&captured, cudaStreamNonBlocking));
+  check(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal));
+  on_threads(1, [&](Index) { EXPECT_FALSE(error_of([&] { placed.run(context); })); });
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamEndCapture(captured, &graph));
+  EXPECT_TRUE(placed.is_right());
+  check(cudaGraphDestroy(graph));
+  check(cudaStreamDestroy(captured));
+}
+
 TEST_F(Cuda, TheCallersDeviceAndContextStayCurrent) {
   const ExactProduct exact(in_memory(Memory::pageable, kResident));
   const auto expect_context_kept = [&] {

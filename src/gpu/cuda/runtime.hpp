@@ -13,12 +13,10 @@ using Stream = cudaStream_t;
 using EventHandle = cudaEvent_t;
 using ContextHandle = CUcontext;
 using FftHandle = int;
-using CaptureMode = cudaStreamCaptureMode;
 
 inline constexpr Result kSuccess = cudaSuccess;
 inline constexpr Result kNotReady = cudaErrorNotReady;
 inline constexpr Result kOutOfMemory = cudaErrorMemoryAllocation;
-inline constexpr CaptureMode kRelaxedCapture = cudaStreamCaptureModeRelaxed;
 
 void check(CUresult status, const char* operation);
 
@@ -57,7 +55,6 @@ inline Result wait_for_event(Stream stream, EventHandle event) { return cudaStre
 inline Result finish_stream(Stream stream) { return cudaStreamSynchronize(stream); }
 inline Result finish_device() { return cudaDeviceSynchronize(); }
 
-inline Result exchange_capture_mode(CaptureMode* mode) { return cudaThreadExchangeStreamCaptureMode(mode); }
 inline Result query_capture(Stream stream, bool* capturing) {
   cudaStreamCaptureStatus capture{};
   const Result status = cudaStreamIsCapturing(stream, &capture);
@@ -66,7 +63,8 @@ inline Result query_capture(Stream stream, bool* capturing) {
 }
 
 /// Makes a device's primary context current for a scope. Unlike restoring with cudaSetDevice, this hands back exactly
-/// what the caller had, and starts no context on a device that the caller never used.
+/// what the caller had, and starts no context on a device that the caller never used. The scope also lets this thread
+/// wait and allocate without ending the capture of a graph, its own or another thread's.
 class CurrentContext {
  public:
   explicit CurrentContext(ContextHandle context) noexcept {
@@ -74,15 +72,18 @@ class CurrentContext {
     // A failure here shows in the next checked call.
     pushed_ =
         cuCtxGetCurrent(&before) == CUDA_SUCCESS && before != context && cuCtxPushCurrent(context) == CUDA_SUCCESS;
+    cuThreadExchangeStreamCaptureMode(&mode_);
   }
   CurrentContext(const CurrentContext&) = delete;
   CurrentContext& operator=(const CurrentContext&) = delete;
   ~CurrentContext() {
+    cuThreadExchangeStreamCaptureMode(&mode_);
     if (pushed_) cuCtxPopCurrent(nullptr);
   }
 
  private:
   bool pushed_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 }  // namespace anygemm::gpu

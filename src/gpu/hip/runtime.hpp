@@ -16,12 +16,10 @@ using Stream = hipStream_t;
 using EventHandle = hipEvent_t;
 using ContextHandle = int;  ///< HIP has no contexts, only the device's ordinal.
 using FftHandle = struct HipfftPlan*;
-using CaptureMode = hipStreamCaptureMode;
 
 inline constexpr Result kSuccess = hipSuccess;
 inline constexpr Result kNotReady = hipErrorNotReady;
 inline constexpr Result kOutOfMemory = hipErrorOutOfMemory;
-inline constexpr CaptureMode kRelaxedCapture = hipStreamCaptureModeRelaxed;
 
 inline const char* text_of(Result status) { return hipGetErrorString(status); }
 inline Result take_last_error() { return hipGetLastError(); }
@@ -60,7 +58,6 @@ inline Result wait_for_event(Stream stream, EventHandle event) { return hipStrea
 Result finish_stream(Stream stream);
 inline Result finish_device() { return hipDeviceSynchronize(); }
 
-inline Result exchange_capture_mode(CaptureMode* mode) { return hipThreadExchangeStreamCaptureMode(mode); }
 inline Result query_capture(Stream stream, bool* capturing) {
   hipStreamCaptureStatus capture{};
   const Result status = stream == nullptr ? kSuccess : hipStreamIsCapturing(stream, &capture);
@@ -68,10 +65,11 @@ inline Result query_capture(Stream stream, bool* capturing) {
   return status;
 }
 
-/// Makes a device current for a scope.
+/// Makes a device current for a scope, in which this thread may wait and allocate while a graph is captured.
 class CurrentContext {
  public:
   explicit CurrentContext(ContextHandle device) noexcept {
+    static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode_));
     // The runtime is the application's too, and an error that it left would be blamed on our next launch.
     static_cast<void>(take_last_error());
     switched_ = hipGetDevice(&before_) == hipSuccess && before_ != device && hipSetDevice(device) == hipSuccess;
@@ -80,11 +78,13 @@ class CurrentContext {
   CurrentContext& operator=(const CurrentContext&) = delete;
   ~CurrentContext() {
     if (switched_) static_cast<void>(hipSetDevice(before_));
+    static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode_));
   }
 
  private:
   int before_ = 0;
   bool switched_;
+  hipStreamCaptureMode mode_ = hipStreamCaptureModeRelaxed;
 };
 
 }  // namespace anygemm::gpu
