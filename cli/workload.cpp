@@ -89,9 +89,7 @@ void Workload::fill(const Mirrored& x, std::span<const std::byte> pattern) {
 Matrix Workload::plan_repacking(const Matrix& x) {
   Matrix copy = dense_like({.type = x.type, .rows = round_up(x.rows, kInt8Alignment), .cols = x.cols}, nullptr);
   copy.data = allocate(Memory::device, copy);
-  queue_->add(0, {}, 0, copy);
-  finish();
-  repackings_.push_back({x, copy.block(0, 0, x.rows, x.cols)});
+  repackings_.push_back({x, copy});
   return copy;
 }
 

@@ -79,7 +79,7 @@ class Queue {
 
   /// `c = alpha x + beta c` for a column-major `c` of the shape, type and batch of `x`.
   /// A zero alpha does not read `x`, a zero beta does not read `c`, and alpha = 1 with beta = 0 copies bits.
-  /// An `x` with null data is all ones.
+  /// An `x` with null data is all ones. On a GPU, C may have more rows than a stored `x`, which is zero there.
   virtual void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) = 0;
 
   /// Writes `kPartialSums` numbers that add up to the sum of the stored entries of `x`, which is of a type that C can

@@ -186,8 +186,7 @@ class Pipeline {
     const Matrix result = dense_like({nullptr, x.type, depth, x.cols, 0, false, false, x.batch},
                                      resources_.workspace + lane.buffers.packed);
     if (const Index load = lane.flow.load_at(step); std::exchange(lane.packed_load, load) != load) {
-      queue_.add(1, x, 0, result.block(0, 0, x.rows, x.cols));
-      if (depth > x.rows) queue_.add(0, {}, 0, result.block(x.rows, 0, depth - x.rows, x.cols));
+      queue_.add(1, x, 0, result);
     }
     return result;
   }

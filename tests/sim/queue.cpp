@@ -156,10 +156,13 @@ class SimQueue final : public Queue {
     const bool reads_x = alpha != 0.0 && x.data != nullptr;
     if (reads_x) {
       check_storage(x);
-      require(x.rows == c.rows && x.cols == c.cols && x.batch == c.batch && x.type == c.type, "add: X does not fit C");
+      require(x.rows <= c.rows && x.cols == c.cols && x.batch == c.batch && x.type == c.type, "add: X does not fit C");
     }
     Machine::instance().launch(stream(), [=](const DeviceMemory& memory) {
-      cpu::add(alpha, reads_x ? memory.matrix(x) : x, beta, memory.matrix(c));
+      const Matrix target = memory.matrix(c);
+      const Index rows = reads_x ? x.rows : c.rows;
+      cpu::add(alpha, reads_x ? memory.matrix(x) : x, beta, target.block(0, 0, rows, c.cols));
+      if (rows < c.rows) cpu::add(0, {}, beta, target.block(rows, 0, c.rows - rows, c.cols));
     });
   }
 

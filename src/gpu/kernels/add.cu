@@ -29,8 +29,8 @@ __global__ __launch_bounds__(kThreads) void add(T alpha, Matrix x, T beta, Matri
       const unsigned i = x.row_major ? run : lane;
       const unsigned j = x.row_major ? lane : run;
       if (reads_x && row + i < c.rows && col + j < c.cols) {
-        turned[j][i] =
-            element<T>(x.data, member * x.batch_stride + (row + i) * x.row_stride() + (col + j) * x.col_stride());
+        const Index offset = member * x.batch_stride + (row + i) * x.row_stride() + (col + j) * x.col_stride();
+        turned[j][i] = row + i < x.rows ? element<T>(x.data, offset) : T{};
       }
     }
     __syncthreads();
