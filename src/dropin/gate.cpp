@@ -56,33 +56,34 @@ Gate::Gate() : cpu_(cpu_rates()) {
   if (closed_because_ == nullptr && only_cpu && !always_) closed_because_ = kOnlyCpu;
 }
 
-Ruling Gate::rule(const Call& call) {
+Ruling Gate::rule(const Call& call, bool pageable) {
   if (always_) return {};
   if (!call.reads_inputs()) return {kTooSmall};
   const plan::Work work = work_of(call);
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
   const double expected = model * slowness_of(call, model).get();
   if (!gpu_.is_made()) {
-    const double gain = expected - plan::offload_cost(work, true, cpu_, likely_gpu_);
+    const double gain = expected - plan::offload_cost(work, pageable, cpu_, likely_gpu_);
     if (gain <= 0) return {kTooSmall};
     if (missed_gain_ + gain < kStartSeconds) return {"the gain so far does not pay for looking for a GPU"};
   }
   const std::optional<plan::Rates>& gpu = started_gpu();
   if (!gpu) return {closed_because_ = kNoGpu};
-  const double cost = plan::offload_cost(work, true, cpu_, *gpu);
+  const double cost = plan::offload_cost(work, pageable, cpu_, *gpu);
   if (cost >= expected) return {kTooSmall};
   // The engine knows only the model, by which it would hand the call back to a slow BLAS.
   return {.offload = cost < model ? ANYGEMM_OFFLOAD_UNSET : ANYGEMM_OFFLOAD_ALWAYS};
 }
 
-void Gate::learn(const Call& call, double seconds) {
+void Gate::learn(const Call& call, double seconds, bool pageable) {
   if (always_ || !call.reads_inputs()) return;
   seconds = std::min(seconds, slowest_seconds(call));
   const plan::Work work = work_of(call);
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
   slowness_of(call, model).note(seconds / model);
   if (gpu_.is_made()) return;
-  if (const double gain = seconds - plan::offload_cost(work, true, cpu_, likely_gpu_); gain > 0) missed_gain_ += gain;
+  if (const double gain = seconds - plan::offload_cost(work, pageable, cpu_, likely_gpu_); gain > 0)
+    missed_gain_ += gain;
 }
 
 Gate::Slowness& Gate::slowness_of(const Call& call, double model_seconds) {

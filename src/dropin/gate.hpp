@@ -32,9 +32,9 @@ class ANYGEMM_API Gate {
   }
 
   /// Starts the GPU if the time has come.
-  Ruling rule(const Call& call);
+  Ruling rule(const Call& call, bool pageable = true);
   /// Takes note that the CPU needed `seconds` for `call`.
-  void learn(const Call& call, double seconds);
+  void learn(const Call& call, double seconds, bool pageable = true);
 
  private:
   static constexpr const char* kTooSmall = "it is too small to gain from a GPU";

@@ -150,13 +150,18 @@ const char* refusal_for(anygemm_status status) {
   }
 }
 
-/// The GPU on which the engine would find `x`. Ends the process if it cannot tell, as when a region holds only a part.
-int gpu_holding(const anygemm_matrix& x) {
-  if (x.data == nullptr || (!engine().regions_hold_arrays() && is_surely_host(x.data))) return kOnHost;
+/// Where the engine would find `x`. Ends the process if it cannot tell, as when a region holds only a part.
+anygemm_location location_of(const anygemm_matrix& x) {
+  anygemm_location place{.memory = ANYGEMM_PAGEABLE};
+  if (x.data == nullptr || (!engine().regions_hold_arrays() && is_surely_host(x.data))) return place;
   const Visit visit;
-  anygemm_location place{};
   const anygemm_status status = engine().locate(&x, &place);
   if (status != ANYGEMM_SUCCESS && status != ANYGEMM_INVALID_ARGUMENT) give_up(status, engine().error_message());
+  return place;
+}
+
+int gpu_holding(const anygemm_matrix& x) {
+  const anygemm_location place = location_of(x);
   return place.memory == ANYGEMM_DEVICE ? place.device : kOnHost;
 }
 
@@ -223,6 +228,14 @@ int gpu_holding(const Call& call) noexcept {
   if (!call.reads_inputs()) return gpu;
   if (gpu == kOnHost) gpu = gpu_holding(call.a);
   return gpu == kOnHost ? gpu_holding(call.b) : gpu;
+}
+
+bool has_pageable_operand(const Call& call) noexcept {
+  if (!may_meet_gpu_memory() || !engine().error.empty()) return true;
+  const auto is_pageable = [](const anygemm_matrix& x) {
+    return x.data != nullptr && location_of(x).memory == ANYGEMM_PAGEABLE;
+  };
+  return is_pageable(call.c) || (call.reads_inputs() && (is_pageable(call.a) || is_pageable(call.b)));
 }
 
 std::optional<anygemm_device_info> start_gpu() noexcept {

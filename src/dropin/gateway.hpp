@@ -55,6 +55,9 @@ inline constexpr int kOnHost = -1;
 /// `kOnHost` if the host can reach them all: an `optional` would stall the return. It loads no GPU driver.
 ANYGEMM_API int gpu_holding(const Call& call) noexcept;
 
+/// False if a GPU can copy all of the operands by itself. It loads no GPU driver either.
+ANYGEMM_API bool has_pageable_operand(const Call& call) noexcept;
+
 /// Starts the GPUs that the settings choose, and describes the first. Empty if there is none to use.
 ANYGEMM_API std::optional<anygemm_device_info> start_gpu() noexcept;
 

@@ -49,11 +49,11 @@ double offloaded_seconds(const Work& work, const Rates& cpu, const Rates& gpu) {
 
 double offload_cost(const Work& work, bool pageable, const Rates& cpu, const Rates& gpu) {
   const double seconds = offloaded_seconds(work, cpu, gpu);
-  if (!pageable) return seconds;
-  const double aided = handicapped(seconds, cpu_cost(cpu, work.type, work.product), cpu);
+  const double aided = pageable ? handicapped(seconds, cpu_cost(cpu, work.type, work.product), cpu) : seconds;
   if (!work.is_product) return aided;
-  const double unaided = own_queue_seconds(work.bytes, 0, gpu) + vendor_seconds(gpu, work.type, work.product);
-  return std::clamp(unaided, seconds, aided);
+  const double product = vendor_seconds(gpu, work.type, work.product);
+  if (!pageable) return std::min(own_queue_seconds(0, work.bytes, gpu) + product, seconds);
+  return std::clamp(own_queue_seconds(work.bytes, 0, gpu) + product, seconds, aided);
 }
 
 bool gains_on_gpu(const Work& work, bool pageable, const Rates& cpu, const Rates& gpu) {

@@ -17,13 +17,14 @@ Line* run_on_cpu(const Gate& gate, const Call& call, OwnRoutine own, const char*
 }
 
 [[gnu::noinline]] void weigh_and_run(Gate& gate, const Call& call, OwnRoutine own) {
-  const Ruling ruling = gate.rule(call);
+  const bool pageable = has_pageable_operand(call);
+  const Ruling ruling = gate.rule(call, pageable);
   const char* why = ruling.why_not;
   if (why == nullptr) why = serve(Interface::blas, call, {.offload = ruling.offload});
   if (why == nullptr) return;
   const auto start = std::chrono::steady_clock::now();
   run_on_cpu(gate, call, own, why);
-  gate.learn(call, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  gate.learn(call, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), pageable);
 }
 
 }  // namespace
