@@ -68,8 +68,28 @@ Report Dispatch::run(Job& job, bool wait, const std::function<void(double)>& pro
   return report;
 }
 
+std::optional<Report> launch_at_once(Station& station, Queue* queue, const Product& product, const plan::Places& places,
+                                     const plan::Policy& policy) {
+  const plan::Problem problem = plan::classify(product, places, station.worker());
+  if (problem.stages() || problem.size.k == 0) return std::nullopt;
+  const plan::Plan plan = plan::make_plan(problem, station.rates(), policy);
+  if (plan.workspace.bytes > 0 || plan.schedule.block != problem.size) return std::nullopt;
+
+  const std::unique_ptr<Queue> own = queue == nullptr ? station.device().open_queue({}) : nullptr;
+  if (own) queue = own.get();
+  try {
+    plan.route == Route::skinny ? queue->skinny_gemm(product, plan.tiling, nullptr) : queue->gemm(product);
+    if (own) own->finish();
+  } catch (...) {
+    if (!queue->capturing()) drain(*queue);
+    throw;
+  }
+  return Report{.gpus = 1, .route = plan.route, .reason = describe(plan.reason)};
+}
+
 void merge(Report& total, const Report& part) {
-  const bool outranks = part.route != total.route && part.route != Route::vendor && total.route != Route::residue;
+  const auto rank = [](Route route) { return route == Route::residue ? 2 : route == Route::skinny ? 1 : 0; };
+  const bool outranks = rank(part.route) > rank(total.route);
   if (*total.reason == '\0' || outranks || part.gpus > total.gpus) total.reason = part.reason;
   total.gpus = std::max(total.gpus, part.gpus);
   if (outranks) total.route = part.route;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "anygemm/call.hpp"
@@ -36,6 +37,11 @@ class Dispatch {
 
   std::vector<Part> parts_;
 };
+
+/// Runs a product that `station` can take as it lies and in one launch; or does nothing. At such sizes a decision and
+/// a pipeline would take a good part of the time. Without the caller's `queue`, it waits.
+std::optional<Report> launch_at_once(Station& station, Queue* queue, const Product& product, const plan::Places& places,
+                                     const plan::Policy& policy);
 
 /// Adds up what two parts of one call did.
 ANYGEMM_API void merge(Report& total, const Report& part);

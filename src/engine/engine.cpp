@@ -124,6 +124,12 @@ Report Engine::run(const Product& product, const plan::Places& places, const Cal
   const plan::Policy policy{0, capturing ? Route::vendor : settings_.route, settings_.int8,
                             call.progress && !capturing};
 
+  if (stations.size() == 1 && !places.c.on_host()) {
+    plan::Policy own = policy;
+    own.budget = std::max<Index>(nominal_budget(*stations[0]) - reserved, 0);
+    if (const auto report = launch_at_once(*stations[0], theirs.get(), product, places, own)) return *report;
+  }
+
   const auto claim = [&](plan::Decision& decision) {
     const auto station_of = [&](const plan::Share& share) {
       return share.gpu < 0 ? &cpu_station() : stations[share.gpu];

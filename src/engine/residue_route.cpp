@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include "core/types.hpp"
@@ -65,7 +66,7 @@ class ResidueProduct {
     });
     residue::Counters counters{};
     std::memcpy(&counters, verdicts.data(), sizeof counters);
-    has_head_start_ = counters.doubts == 0;
+    if (counters.doubts == 0) head_start_ = likely;
     verdicts.erase(verdicts.begin());
     return verdicts;
   }
@@ -81,7 +82,7 @@ class ResidueProduct {
 
     for (Index row = 0; row < shape_.m; row += panels.m) {
       const residue::Splitting a = splitting(false, panels, ruling.level, row);
-      if (row > 0 || ruling.level > 0 || !has_head_start_) kernels_.split(a, splitter);
+      if (row > 0 || ruling.level > 0 || head_start_ != panels) kernels_.split(a, splitter);
       for (Index col = 0; col < shape_.n; col += panels.n) {
         const residue::Splitting b = splitting(true, panels, ruling.level, col);
         if (row == 0 || panels.n < shape_.n) kernels_.split(b, splitter);
@@ -134,7 +135,7 @@ class ResidueProduct {
   plan::ResidueShape shape_;
   plan::CertificateLayout layout_;
   residue::Certificate certificate_;
-  bool has_head_start_ = false;
+  std::optional<plan::Panels> head_start_;  ///< Those whose first is split already, at the lowest level.
 };
 
 }  // namespace

@@ -98,11 +98,11 @@ class Sharer {
                             bool unaided = false) const {
     const Candidate& device = gpu < 0 ? cpu_ : gpus_[gpu];
     Rates rates = device.rates;
-    rates.host_copy = cpu_.rates.host_copy / sharers;
     Policy policy = policy_;
     policy.budget = device.budget;
     Problem problem = classify(product_.block(origin, size), places_, device.worker);
     problem.unaided = unaided;
+    if (problem.stages()) rates.host_copy = cpu_.rates.host_copy / sharers;
     return {gpu, origin, rates, make_plan(problem, rates, policy)};
   }
 

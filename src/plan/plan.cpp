@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <cstdint>
 #include <optional>
 
 #include "anygemm/error.hpp"
@@ -48,9 +50,7 @@ Reason judge(const std::optional<Blocking>& residues, const Blocking& vendor, co
   return Reason::residue_faster;
 }
 
-}  // namespace
-
-Plan make_plan(const Problem& problem, const Rates& rates, const Policy& policy) {
+Plan search_plan(const Problem& problem, const Rates& rates, const Policy& policy) {
   if (std::optional<Plan> skinny = skinny_plan(problem, rates, policy)) return *skinny;
   const std::optional<Blocking> vendor = best_blocking(problem, rates, policy, std::nullopt);
   if (!vendor) {
@@ -77,6 +77,28 @@ Plan make_plan(const Problem& problem, const Rates& rates, const Policy& policy)
     plan.panels = residues->panels;
   }
   return plan;
+}
+
+struct Remembered {
+  Rates rates;
+  Policy policy;
+  Plan plan;  ///< An empty one has no rows, and so matches no problem.
+};
+
+}  // namespace
+
+Plan make_plan(const Problem& problem, const Rates& rates, const Policy& policy) {
+  constexpr int kSlotBits = 5;
+  thread_local std::array<Remembered, 1 << kSlotBits> memory;
+  std::uint64_t hash = rates.is_cpu ? 1 : 0;
+  for (const Index number : {problem.size.m, problem.size.n, problem.size.k, policy.budget}) {
+    hash = (hash + static_cast<std::uint64_t>(number)) * 0x9e3779b97f4a7c15U;
+  }
+  Remembered& slot = memory[hash >> (64 - kSlotBits)];
+  if (slot.plan.problem != problem || slot.rates != rates || slot.policy != policy) {
+    slot = {rates, policy, search_plan(problem, rates, policy)};
+  }
+  return slot.plan;
 }
 
 Index staged_bytes(const Plan& plan) {

@@ -15,6 +15,8 @@ struct Policy {
   Route route = Route::automatic;
   Int8Kernel int8 = Int8Kernel::automatic;
   bool paced = false;  ///< Keep blocks short enough to report progress between them.
+
+  bool operator==(const Policy&) const = default;
 };
 
 enum class Reason {
@@ -68,6 +70,7 @@ struct Plan {
 };
 
 /// Throws `Error` if operands must be staged and the budget cannot hold the smallest blocks.
+/// Each thread remembers its latest plans, since making one takes as long as launching a small product.
 Plan make_plan(const Problem& problem, const Rates& rates, const Policy& policy);
 
 /// The bytes that running the plan copies, both ways.

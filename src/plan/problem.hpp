@@ -23,6 +23,8 @@ struct Feed {
   bool serial = false;  ///< A host callback that only one thread at a time may call.
   bool conjugated = false;
 
+  bool operator==(const Feed&) const = default;
+
   /// Whether its blocks pass through the workspace.
   [[nodiscard]] bool staged() const { return source != Source::in_place; }
   [[nodiscard]] bool generated() const { return source == Source::host_callback || source == Source::device_callback; }
@@ -36,6 +38,8 @@ struct Problem {
   Feed c;
   bool reads_c = false;
   bool unaided = false;  ///< Copying threads are to be avoided, since they may find no core.
+
+  bool operator==(const Problem&) const = default;
 
   [[nodiscard]] bool stages() const { return a.staged() || b.staged() || c.staged(); }
   [[nodiscard]] bool host_reads() const {

@@ -28,6 +28,8 @@ struct Rates {
   int processors = 1;
   bool is_cpu = false;
   bool is_hopper = false;  ///< It has clusters, and the skinny route was measured on it.
+
+  bool operator==(const Rates&) const = default;
 };
 
 Rates rates_of(const DeviceInfo& device);

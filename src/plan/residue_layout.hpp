@@ -39,6 +39,8 @@ struct CertificateLayout {
 struct Panels {
   Index m, n;
   int halvings;
+
+  bool operator==(const Panels&) const = default;
 };
 
 struct PanelLayout : Panels {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "plan/blocking.hpp"
+#include "plan/timeline.hpp"
 
 namespace anygemm::plan {
 namespace {
@@ -130,7 +131,7 @@ class Tiler {
 
     const auto fourth = [](double x) { return x * x * x * x; };
     const double work = std::sqrt(std::sqrt(fourth(busy) + fourth(latency) + fourth(memory_ / kMicrosecond)));
-    const double adding = tiling.splits == 1 ? 0 : tiling.clustered ? 1.3 : 8;  // The host must also claim workspace.
+    const double adding = tiling.splits == 1 ? 0 : tiling.clustered ? 1.3 : 6;  // A second launch, and its workspace.
     return (2.2 + adding + work) * (rates_.is_hopper ? 1 : kUnmeasuredSlowdown) * kMicrosecond;
   }
 
@@ -153,14 +154,15 @@ bool is_small_or_skinny(const Extent& size) {
 std::optional<Plan> skinny_plan(const Problem& problem, const Rates& rates, const Policy& policy) {
   if (rates.is_cpu || problem.size.k == 0 || !is_blas_type(problem.input)) return {};
   const bool requested = policy.route == Route::skinny;
-  // Copies would hide any gain.
-  const bool weighed = policy.route == Route::automatic && !problem.stages() && is_small_or_skinny(problem.size);
+  const bool weighed = policy.route == Route::automatic && is_small_or_skinny(problem.size);
   if (!requested && !weighed) return {};
 
   Problem unpacked = problem;
   unpacked.a.packed = unpacked.b.packed = false;
   const std::optional<Blocking> blocking = best_blocking(unpacked, rates, policy, std::nullopt);
   if (!blocking) return {};
+  // Copies that overlap the product would hide any gain.
+  if (!requested && problem.stages() && !stages_on_own_queue(problem, blocking->schedule, rates)) return {};
   const Extent& block = blocking->schedule.block;
   const Choice own = Tiler(problem, block, rates).best(policy.budget - blocking->workspace.bytes);
   const double vendor = least_vendor_seconds(problem, block, rates);
@@ -168,7 +170,8 @@ std::optional<Plan> skinny_plan(const Problem& problem, const Rates& rates, cons
   if (!requested && errs_more_than_vendor(problem, block, own.tiling)) return {};
 
   const auto in_all = [&](double each) {
-    return std::max(each * real(blocking->schedule.steps()), problem.stages() ? blocking->seconds : 0);
+    const double products = each * real(blocking->schedule.steps());
+    return problem.stages() ? pipeline_seconds(problem, blocking->schedule, rates, products) : products;
   };
   Plan plan{.problem = problem,
             .route = Route::skinny,

@@ -429,6 +429,29 @@ TEST(Decision, AgreesWithTheClosedFormThatTheDropInUses) {
               for_host_operands(Type::f64, size, Memory::pageable).gpu == 0)
         << size.m;
   }
+  const Extent small{914, 96, 123, 1};
+  for (const Memory memory : {Memory::pageable, Memory::managed}) {
+    const bool pageable = memory == Memory::pageable;
+    const Work work = work_of(job_of(Type::f64, small, memory).product);
+    EXPECT_EQ(gains_on_gpu(work, pageable, cpu().rates, card("H200")), !pageable);
+    EXPECT_EQ(for_host_operands(Type::f64, small, memory).gpu == 0, !pageable);
+  }
+}
+
+TEST(Plan, IsTheSameWhetherRememberedOrNot) {
+  const Problem problem{.size = {4096, 4096, 4096, 1}};
+  const Policy policy{Index{8} << 30};
+  const auto route = [](const Problem& p, const char* name, const Policy& how) {
+    return make_plan(p, card(name), how).route;
+  };
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_EQ(route(problem, "H200", policy), Route::residue);
+    EXPECT_EQ(route(problem, "MI300X", policy), Route::vendor);
+    EXPECT_EQ(route(problem, "H200", policy), Route::residue);
+    EXPECT_EQ(route(problem, "H200", {policy.budget, Route::vendor}), Route::vendor);
+    EXPECT_EQ(route(problem, "H200", policy), Route::residue);
+    EXPECT_EQ(route({Type::f16, problem.size}, "H200", policy), Route::vendor);
+  }
 }
 
 TEST(Decision, SendsSquaresThatStayOnTheCpuThereWithoutPlanning) {
