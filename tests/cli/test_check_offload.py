@@ -217,4 +217,4 @@ def test_a_signal_that_was_ignored_stays_so(anygemm):
 
 
 def test_a_usage_error_points_to_its_own_help(anygemm):
-    assert "see 'anygemm check offload --help'" in anygemm.error(Exit.USAGE, *CHECK, "--length", "0")
+    assert "see 'anygemm check offload --help'" in anygemm.error(Exit.USAGE, *CHECK, "--no-such-flag")

@@ -18,7 +18,7 @@ def wheels_python(launcher):
 @pytest.mark.parametrize("origin", ["system", "wheel"])
 def test_numpy(forced, origin):
     run = forced.under_run(wheels_python(forced) if origin == "wheel" else sys.executable, NUMPY_PROGRAM)
-    where = {"gpus": int(forced.is_simulated), "route": "vendor"}
+    where = {"gpus": int(forced.is_simulated)}
     assert (run.report["calls"], run.calls(routine="gemm", **where), run.calls(routine="syrk", **where)) == (16, 12, 4)
     assert ("numpy-wheel" in run.out) == (origin == "wheel")
 
