@@ -15,12 +15,13 @@ def test_version(anygemm):
     assert anygemm.text("--version") == f"anygemm {version}\n"
 
 
-@pytest.mark.parametrize("command", ["run", "multiply", "bench", "devices", "explain"])
+@pytest.mark.parametrize("command", ["run", "multiply", "bench", "devices", "explain", "check", "check offload"])
 def test_help_and_manual_cover_each_command(anygemm, command):
-    assert command in anygemm.text("--help")
-    flags = re.findall(r"--[a-z0-9-]+", anygemm.text(command, "--help"))
+    *parents, name = command.split()
+    assert f"\n  {name} " in anygemm.text(*parents, "--help")
+    flags = re.findall(r"--[a-z0-9-]+", anygemm.text(*parents, name, "--help"))
     assert "--devices" in flags
-    manual = "".join((Path(__file__).parents[2] / "docs" / page).read_text() for page in ("cli.md", "run.md"))
+    manual = "".join((Path(__file__).parents[2] / f"docs/{page}.md").read_text() for page in ("cli", "run", "check"))
     assert [flag for flag in flags if flag not in manual] == []
 
 

@@ -17,6 +17,12 @@ static void small(void) {
 
 static void large(void) { check_product(kLarge, 0); }
 
+static void often(void) {
+  const Product product = make_product(kMedium, 0);
+  for (int call = 0; call < 4 * 127; ++call) multiply(product, 0);
+  free_product(product);
+}
+
 /* Calls that differ in one argument take turns. The last kind is invalid, and has no effect. */
 static void look_alikes(void) {
   enum { kRounds = 300, kKinds = 5 };
@@ -148,6 +154,7 @@ static void multiply_at_exit(void) { EXPECT(atexit(multiply_and_say_so) == 0); }
 int main(int count, char** arguments) {
   static const Scenario scenarios[] = {{"small", small},
                                        {"large", large},
+                                       {"often", often},
                                        {"look_alikes", look_alikes},
                                        {"many_shapes", many_shapes},
                                        {"print_mappings", print_mappings},

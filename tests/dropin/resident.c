@@ -95,11 +95,20 @@ static void partly_held(void) {
 
 static void small(void) { check_product(8, 0); }
 
+/* Enough calls like those above, on host arrays, that the drop-in stops looking at each. */
+static void look_alikes(void) {
+  const Product product = make_product(kSide, 0);
+  for (int call = 0; call < 300; ++call) multiply(product, call % 2);
+  EXPECT(holds_multiple(product, 2));
+  free_product(product);
+}
+
 int main(int count, char** arguments) {
   static const Scenario scenarios[] = {{"region", region},
                                        {"level3_in_region", level3_in_region},
                                        {"device_pointers", device_pointers},
                                        {"partly_held", partly_held},
-                                       {"small", small}};
+                                       {"small", small},
+                                       {"look_alikes", look_alikes}};
   return count > 1 ? run_scenarios(arguments, scenarios, COUNT(scenarios)) : 3;
 }

@@ -113,6 +113,12 @@ def test_calls_that_look_alike_are_told_apart(no_gpu):
     assert all(shape["seconds"] > 0 for shape in run.report["shapes"])
 
 
+def test_calls_that_repeat_are_still_sampled_for_their_time(no_gpu):
+    run = with_flaw(no_gpu.with_variables(ANYGEMM_OFFLOAD="never"), "slow", "often")
+    assert run.calls() == 508
+    assert run.report["seconds"] >= 508 * 100e-6  # Each sleeps 110 us at least.
+
+
 def test_operations_add_up_over_hundreds_of_shapes(no_gpu):
     run = no_gpu.preloaded("legacy", "many_shapes")
     assert run.calls() == 10 * 9**3
@@ -199,6 +205,12 @@ def test_calls_inside_a_region_move_nothing(simulated):
 
 def test_device_pointers_mix_with_host_ones(simulated):
     assert counts(simulated.preloaded("resident", "device_pointers")) == (7, 7, 7)
+
+
+@pytest.mark.parametrize(("scenario", "calls"), [("region", 3), ("device_pointers", 7)])
+def test_a_call_on_the_gpu_is_not_taken_for_earlier_ones_on_the_host(simulated, scenario, calls):
+    run = simulated.preloaded("resident", *["look_alikes", scenario] * 2)
+    assert counts(run) == (2 * (300 + calls), 2 * calls, 2 * calls)
 
 
 def test_an_operand_that_a_region_holds_only_in_part_ends_the_program(simulated):

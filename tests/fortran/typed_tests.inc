@@ -216,7 +216,8 @@ contains
 
   pure logical function same(x, y)
     FIELD(wp), intent(in) :: x(:, :), y(:, :)
-    same = all(abs(x - y) < 0.01)
+    same = all(shape(x) == shape(y))
+    if (same) same = all(abs(x - y) < 0.01)
   end function
 #undef FIELD
 #undef NUMBER

@@ -164,13 +164,13 @@ contains
     call other%create(padded, route=anygemm_route_residue, int8_kernel=anygemm_int8_kernel_vendor, verify=.true.)
     call gemm(a, a, c, context=other, report=report)
     call expect(report%route == merge(anygemm_route_residue, anygemm_route_vendor, gpus > 0), 'the route')
-    call other%create(padded, offload=anygemm_offload_never)
+    call other%create(padded, offload=anygemm_offload_always)
     call other%create('name=no such card', stat=stat, errmsg=errmsg)
     call expect_error(anygemm_no_device, 'no such card')
     call other%create(route=17, stat=stat, errmsg=errmsg)
-    call expect(stat /= 0, 'an unknown route')
+    call expect_error(anygemm_invalid_setting, 'route')
     call gemm(a, a, c, context=other, report=report)
-    call expect(report%gpus == 0, 'a failed create keeps the context')
+    call expect(report%gpus == gpus, 'a failed create keeps the context')
     call other%destroy()
 
     c = 0; errmsg = 'untouched'
