@@ -17,6 +17,9 @@ constexpr std::int64_t kSamplingPeriod = 127;
 
 std::int64_t now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
+/// A sampled call that takes longer was held up, as by the scheduler, and the calls that it stands for were not.
+std::int64_t longest_typical(const Line& line) { return 1000 + 20 * line.nanoseconds.get() / line.calls.get(); }
+
 Line& count(Page& page, Interface interface, const Call& call, const char* why,
             anygemm_route route = ANYGEMM_ROUTE_UNSET, int gpus = 0) {
   const Key key{.kind = {.interface = interface,
@@ -65,7 +68,9 @@ Passing::Passing(Interface interface, const Call& call, const char* why) noexcep
 }
 
 Passing::~Passing() {
-  if (weight_ != 0) line_->nanoseconds.add(std::max<std::int64_t>(now() - start_, 0) * weight_);
+  if (weight_ == 0) return;
+  const std::int64_t time = std::max<std::int64_t>(now() - start_, 0);
+  line_->nanoseconds.add(weight_ == 1 ? time : time + (weight_ - 1) * std::min(time, longest_typical(*line_)));
 }
 
 void note_served(Interface interface, const Call& call, const anygemm_report& report, double seconds,

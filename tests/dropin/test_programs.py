@@ -119,6 +119,11 @@ def test_calls_that_repeat_are_still_sampled_for_their_time(no_gpu):
     assert run.report["seconds"] >= 508 * 100e-6  # Each sleeps 110 us at least.
 
 
+def test_a_sampled_call_that_is_held_up_counts_once(no_gpu):
+    run = with_flaw(no_gpu.with_variables(ANYGEMM_OFFLOAD="never"), "stalls at 254", "often")
+    assert 0.05 <= run.report["seconds"] < 0.05 * 127 / 2
+
+
 def test_operations_add_up_over_hundreds_of_shapes(no_gpu):
     run = no_gpu.preloaded("legacy", "many_shapes")
     assert run.calls() == 10 * 9**3
