@@ -9,10 +9,10 @@ namespace {
 
 thread_local int nesting = 0;
 
-void* stream_of(Queue& queue) {
+StreamName stream_of(Queue& queue) {
   void* handle = nullptr;
   queue.lend_stream([&](void* stream) { handle = stream; });
-  return handle;
+  return {handle, std::this_thread::get_id()};
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ bool Turn::take_pocket(Index bytes) {
   const Event* released = station_.pocket_released_.get();
   if (released == nullptr) return true;
   if (station_.pocket_stream_ == stream_of(queue_)) {
-    queue_.wait(*released);  // An equal handle may name a new stream by now.
+    queue_.wait(*released);  // An equal name may be that of a new stream by now.
   } else if (!released->reached()) {
     pocket_.reset();  // That stream may be held up for long.
   }

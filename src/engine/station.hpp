@@ -4,6 +4,8 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "anygemm/export.h"
@@ -12,6 +14,9 @@
 #include "plan/rates.hpp"
 
 namespace anygemm::engine {
+
+/// The per-thread stream has one handle for a different stream in each thread.
+using StreamName = std::pair<void*, std::thread::id>;
 
 /// A device as all contexts of the process share it. Its queues, workspace and handles are reached only through it.
 class Station {
@@ -38,7 +43,7 @@ class Station {
   std::unique_ptr<Event> workspace_released_;
   std::atomic_flag pocket_taken_;
   std::unique_ptr<Event> pocket_released_;  ///< Null after a call that waited.
-  void* pocket_stream_ = nullptr;           ///< Of that event.
+  StreamName pocket_stream_;                ///< Of that event.
   std::mutex side_queues_mutex_;
   std::vector<std::unique_ptr<Queue>> side_queues_;
 };

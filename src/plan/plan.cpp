@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 
 #include "anygemm/error.hpp"
@@ -79,7 +80,9 @@ Plan search_plan(const Problem& problem, const Rates& rates, const Policy& polic
   return plan;
 }
 
+/// No thread ever waits for one, so a fork that leaves it locked costs only time.
 struct Remembered {
+  std::mutex mutex;
   Rates rates;
   Policy policy;
   Plan plan;  ///< An empty one has no rows, and so matches no problem.
@@ -88,17 +91,25 @@ struct Remembered {
 }  // namespace
 
 Plan make_plan(const Problem& problem, const Rates& rates, const Policy& policy) {
-  constexpr int kSlotBits = 5;
-  thread_local std::array<Remembered, 1 << kSlotBits> memory;
+  constexpr int kSlotBits = 6;
+  // Thread-local data of this size would not fit the smallest stacks of the program's threads.
+  static constinit std::array<Remembered, 1 << kSlotBits> memory;
   std::uint64_t hash = rates.is_cpu ? 1 : 0;
   for (const Index number : {problem.size.m, problem.size.n, problem.size.k, policy.budget}) {
     hash = (hash + static_cast<std::uint64_t>(number)) * 0x9e3779b97f4a7c15U;
   }
   Remembered& slot = memory[hash >> (64 - kSlotBits)];
-  if (slot.plan.problem != problem || slot.rates != rates || slot.policy != policy) {
-    slot = {rates, policy, search_plan(problem, rates, policy)};
+  if (const std::unique_lock lock(slot.mutex, std::try_to_lock);
+      lock && slot.plan.problem == problem && slot.rates == rates && slot.policy == policy) {
+    return slot.plan;
   }
-  return slot.plan;
+  const Plan plan = search_plan(problem, rates, policy);
+  if (const std::unique_lock lock(slot.mutex, std::try_to_lock); lock) {
+    slot.rates = rates;
+    slot.policy = policy;
+    slot.plan = plan;
+  }
+  return plan;
 }
 
 Index staged_bytes(const Plan& plan) {

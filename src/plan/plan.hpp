@@ -70,7 +70,7 @@ struct Plan {
 };
 
 /// Throws `Error` if operands must be staged and the budget cannot hold the smallest blocks.
-/// Each thread remembers its latest plans, since making one takes as long as launching a small product.
+/// The latest plans are remembered, since making one takes as long as launching a small product.
 Plan make_plan(const Problem& problem, const Rates& rates, const Policy& policy);
 
 /// The bytes that running the plan copies, both ways.

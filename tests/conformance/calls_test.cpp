@@ -1,7 +1,10 @@
 // How a call behaves towards its caller: errors, threads, forks, floating-point state and progress.
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <cfenv>
+#include <climits>
 #include <functional>
 #include <limits>
 #include <string>
@@ -95,6 +98,17 @@ TEST(Threads, MixContextsTypesAndMemories) {
                    route_taken(t % 2 == 0 ? Route::residue : Route::vendor, type));
     }
   });
+}
+
+/// A library's thread-local data is taken from the stack of every thread, whether that multiplies or not.
+TEST(Threads, StillStartWithTheSmallestStack) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  ASSERT_EQ(pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN), 0);
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, [](void* nothing) { return nothing; }, nullptr), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
 }
 
 TEST(Fork, LeavesTheChildTheCpu) {

@@ -372,8 +372,9 @@ TEST(SimulatorFft, IsRightInAnyOrderAndSurvivesEveryFailure) {
   using sim::Operation;
   constexpr Index kBudget = 6 * kKiB;
   const Context context = context_with({.memory = kBudget});
-  for (int placement = 1; placement < 4; ++placement) {
-    const FftCase given = in_memory({.type = Type::f64, .lengths = {30}, .batch = 20, .forward = false},
+  // The batch of 20 passes in chunks; that of 2 on one queue.
+  for (const auto& [placement, batch] : {std::pair{1, 20}, {2, 20}, {3, 20}, {1, 2}, {2, 2}, {3, 2}}) {
+    const FftCase given = in_memory({.type = Type::f64, .lengths = {30}, .batch = batch, .forward = false},
                                     kMemories[placement % 2 * 3], kMemories[placement / 2 * 3]);
     const FftPlan plan(context, spec_of(given));
     for (const Operation operation : {Operation::acquire, Operation::copy, Operation::launch}) {

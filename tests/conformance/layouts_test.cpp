@@ -288,6 +288,15 @@ TEST(NarrowTypes, BytesSumExactlyBeyondWhatAFloatHolds) {
   EXPECT_EQ(c, 1 + (kDepth - 1) * 128 * 128);
 }
 
+TEST(NarrowTypes, BytesWrapAroundOnTheCpu) {
+  constexpr Index kDepth = 140'000;
+  std::vector<std::int8_t> x(kDepth, -128);
+  std::int32_t c = INT32_MAX;
+  gemm(Context("cpu"), -3, Matrix{x.data(), Type::i8, 1, kDepth, 1}, Matrix{x.data(), Type::i8, kDepth, 1, kDepth}, 5,
+       Matrix{&c, Type::i32, 1, 1, 1});
+  EXPECT_EQ(c, static_cast<std::int32_t>(-3 * kDepth * 128 * 128 + Index{5} * INT32_MAX));
+}
+
 TEST(NarrowTypes, SpanSeveralOfTheCpusBlocks) {
   int form = 0;
   for (const Extent size : {Extent{1100, 3, 130, 2}, Extent{2, 130, 1100, 1}, Extent{1030, 1030, 2, 1}}) {

@@ -190,8 +190,10 @@ TEST(SimulatorBudget, IsSharedByThreadsAndStreams) {
 
 class SimulatorPocket : public testing::Test {
  protected:
-  SimulatorPocket() { simulator().set_pocket(home(), {reinterpret_cast<char*>(pocket_.data()), kBytes}); }
+  SimulatorPocket() { install(); }
   ~SimulatorPocket() override { simulator().reset(0); }
+
+  void install() const { simulator().set_pocket(home(), {reinterpret_cast<char*>(pocket_.data()), kBytes}); }
 
   static constexpr Index kBytes = 32 * kKiB;
   const Buffer pocket_{Memory::device, kBytes};
@@ -222,6 +224,28 @@ TEST_F(SimulatorPocket, ServesOneStreamsCallsInARowAndThenAnothers) {
   EXPECT_EQ(simulator().count(Operation::acquire), 0);
   simulator().drain();
   for (const PlacedProduct& product : placed) EXPECT_TRUE(product.is_right());
+}
+
+/// The per-thread stream has one handle for a different stream in each thread.
+TEST_F(SimulatorPocket, HoldsNoThreadBehindAnother) {
+  const ExactProduct exact(kPacked);
+  const std::array<PlacedProduct, 2> placed{PlacedProduct(exact), PlacedProduct(exact)};
+  void* stream = simulator().create_stream(home());
+  expect_exact(context_with({.route = Route::residue}), kResident, Route::residue);  // No earlier turn is pending now.
+  placed[0].run(context_, {.stream = stream});
+  const Index waits = simulator().count(Operation::wait);
+  on_threads(1, [&](Index) { placed[1].run(context_, {.stream = stream}); });
+  EXPECT_EQ(simulator().count(Operation::wait), waits);
+  simulator().drain();
+  for (const PlacedProduct& product : placed) EXPECT_TRUE(product.is_right());
+}
+
+TEST_F(SimulatorPocket, IsFreeAgainAfterEveryFailure) {
+  fail_every_step(ExactProduct(in_memory(Memory::pageable, kResident)), [&](const PlacedProduct& placed) {
+    install();
+    placed.run(context_);
+  });
+  EXPECT_EQ(simulator().count(Operation::acquire), 0);
 }
 
 TEST_F(SimulatorPocket, IsNeverSharedByThreadsOrStreams) {

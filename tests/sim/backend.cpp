@@ -1,6 +1,8 @@
 // The simulated cards, and the plug-in's entry points.
 #include <fmt/format.h>
 
+#include <array>
+#include <atomic>
 #include <new>
 #include <thread>
 
@@ -29,13 +31,15 @@ DeviceInfo at_index(int index, DeviceInfo card) {
 
 class SimDevice final : public Device {
  public:
-  explicit SimDevice(int index) : info_(simulated_devices().at(index)) {}
+  SimDevice(int index, bool has_pocket) : info_(simulated_devices().at(index)), has_pocket_(has_pocket) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
   Index available_bytes() override { return Machine::instance().available_bytes(info_.index); }
 
-  std::span<char> pocket() override { return Machine::instance().pocket(info_.index); }
+  std::span<char> pocket() override {
+    return has_pocket_ ? Machine::instance().pocket(info_.index) : std::span<char>();
+  }
 
   Allocation allocate(Memory memory, Index bytes) override {
     if (memory != Memory::pageable) return Machine::instance().allocate({memory, info_.index}, bytes);
@@ -53,13 +57,20 @@ class SimDevice final : public Device {
 
  private:
   DeviceInfo info_;
+  bool has_pocket_;
 };
 
 class SimBackend final : public Backend {
  public:
   std::vector<DeviceInfo> devices() override { return simulated_devices(); }
-  std::unique_ptr<Device> open(int index) override { return std::make_unique<SimDevice>(index); }
+  std::unique_ptr<Device> open(int index) override {
+    // Logical devices must not share a card's one pocket.
+    return std::make_unique<SimDevice>(index, !opened_.at(index).test_and_set());
+  }
   Location locate(const void* address, Index bytes) override { return Machine::instance().locate(address, bytes); }
+
+ private:
+  std::array<std::atomic_flag, 3> opened_;
 };
 
 }  // namespace

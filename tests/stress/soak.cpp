@@ -232,9 +232,14 @@ TEST(Soak, MixedCallsAreRightAndLeaveMemoryFlat) {
     for (void*& stream : streams) stream = simulator().create_stream(home_device().info().index);
   }
 
+  constexpr Index kPocketBytes = kMiB;
+  const Buffer pocket(Memory::device, kPocketBytes);  // The simulator's, in every other round.
+
   std::vector<Gauge> all = gauges();
   std::vector<std::vector<Index>> readings(all.size());
   for (Index round = 0; round < kRounds && !HasFailure(); ++round) {
+    if (target() == Target::simulator && round % 2 == 0)
+      simulator().set_pocket(home_device().info().index, {reinterpret_cast<char*>(pocket.data()), kPocketBytes});
     on_threads(kThreads, [&](Index thread) {
       const Index end = total_calls * (round + 1) / kRounds;
       for (Index call = total_calls * round / kRounds + thread; call < end; call += kThreads) {
