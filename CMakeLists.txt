@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(anygemm VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ANYGEMM_CUDA "Build the CUDA plug-in if there is a CUDA toolkit" ON)

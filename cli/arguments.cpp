@@ -336,7 +336,7 @@ Exit run_command(std::span<const char* const> arguments, bool json) {
   add_common(*offload_command, common);
   for (CLI::App* command : app.get_subcommands({})) {
     // Options are slow to build, and `run` adds that to every program.
-    if (std::ranges::count(arguments, command->get_name()) > 0) add_common(*command, common);
+    if (std::ranges::contains(arguments, command->get_name())) add_common(*command, common);
   }
 
   run_request.command = take_program(arguments, *run_subcommand);

@@ -27,7 +27,7 @@ DeviceList list_devices(const Options& options) {
     list.selection_error = error.what();
   }
   for (const DeviceInfo& device : all.devices) {
-    const bool selected = std::ranges::count(chosen, plan::label_of(device), plan::label_of) > 0;
+    const bool selected = std::ranges::contains(chosen, plan::label_of(device), plan::label_of);
     list.entries.push_back({device, plan::rates_of(device), selected});
   }
   return list;

@@ -25,7 +25,7 @@ namespace fs = std::filesystem;
 /// As `execvp` finds it.
 fs::path find_program(const std::string& name) {
   const char* folders = std::getenv("PATH");
-  if (name.find('/') != std::string::npos) return name;
+  if (name.contains('/')) return name;
   for (const std::string_view folder : split(folders == nullptr ? "/bin:/usr/bin" : folders, ':')) {
     fs::path path = fs::path(folder) / name;
     if (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path)) return path;
@@ -123,8 +123,8 @@ std::string why_no_calls(const std::string& program, int status, const std::set<
            "have left by _exit before its first product, or work in processes that drop LD_PRELOAD or run on other "
            "nodes.";
   }
-  const bool has_openblas = std::ranges::any_of(
-      libraries, [](const std::string& name) { return name.find("openblas") != std::string::npos; });
+  const bool has_openblas =
+      std::ranges::any_of(libraries, [](const std::string& name) { return name.contains("openblas"); });
   return fmt::format("The program loaded {}, but called no gemm, gemmt, syrk, herk or trsm by an exported name. {}",
                      fmt::join(libraries, ", "),
                      has_openblas

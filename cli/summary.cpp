@@ -71,7 +71,7 @@ std::vector<Row> rows_of(const Account& account, std::size_t most) {
     heading.kind.grain = dropin::Grain::any;
   });
   rows.resize(most);
-  rows.insert(rows.end(), others.begin(), others.end());
+  rows.append_range(others);
   return rows;
 }
 
@@ -186,7 +186,7 @@ std::string summary_of(const Account& account, double seconds) {
   if (!account.lines.empty()) add_table(lines, account);
   add_repeats(lines, account);
   if (account.estimate && !account.lines.empty()) lines.push_back(describe_estimate(*account.estimate));
-  lines.insert(lines.end(), account.notes.begin(), account.notes.end());
+  lines.append_range(account.notes);
   add_faults(lines, account);  // Last, where the eye falls.
 
   const std::string label = account.rank ? fmt::format("anygemm[rank {}]: ", *account.rank) : "anygemm: ";

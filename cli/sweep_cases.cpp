@@ -91,7 +91,7 @@ void draw_size(Dice& dice, const Scope& scope, BenchCase& product) {
 SweepCase draw_case(const Scope& scope, std::uint32_t seed, int number) {
   if (number <= std::ssize(kRealShapes)) {
     const BenchCase& real = kRealShapes.at(number - 1);
-    if (operand_bytes(real) <= scope.room && std::ranges::count(scope.types, real.type) > 0) {
+    if (operand_bytes(real) <= scope.room && std::ranges::contains(scope.types, real.type)) {
       return {real, kFamilies.data()};
     }
   }

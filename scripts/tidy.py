@@ -16,6 +16,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
@@ -39,6 +40,15 @@ class Batch:
     names: set[str] = field(default_factory=set)
 
 
+@cache
+def standard_library_of(compiler: str) -> list[str]:
+    """Left to itself, clang would read the system's, which may be older than the compiler's."""
+    command = [compiler, "-x", "c++", "-E", "-v", "/dev/null"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    folders = re.findall(r"^ (/\S*/c\+\+(?:/\S*)?)$", report, re.MULTILINE)
+    return ["-nostdinc++", *(f"-isystem{folder}" for folder in folders)]
+
+
 def clang_flags(file: Path, command: list[str]) -> list[str]:
     """Keeps what decides the meaning of the source; clang knows few of nvcc's other flags."""
     flags = []
@@ -47,6 +57,8 @@ def clang_flags(file: Path, command: list[str]) -> list[str]:
             flags.append(word)
         elif word.startswith("-isystem"):
             flags += ["-isystem", word.partition("=")[2] or following]
+    if file.suffix == ".cpp":
+        flags += standard_library_of(command[0])
     if file.suffix == ".cu":
         toolkit = Path(shutil.which(command[0]) or command[0]).resolve().parents[1]
         flags += ["-x", "cuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"]

@@ -73,7 +73,7 @@ struct Request {
         good = rival < kRivals;
         if (good) rules.runs.at(rival) = true;
       }
-      good = good && std::ranges::count(rules.runs, true) > 0;
+      good = good && std::ranges::contains(rules.runs, true);
     } else if (option == "--rounds") {
       good = in >> rules.rounds && rules.rounds >= 1;
     } else if (option == "--seconds") {

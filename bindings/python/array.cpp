@@ -88,7 +88,7 @@ void Array::read_torch_flags() {
   negated_ = object_.attr(is_neg)().is(Py_True);
 }
 
-bool Array::is_empty() const { return std::ranges::count(shape(), 0) > 0; }
+bool Array::is_empty() const { return std::ranges::contains(shape(), 0); }
 
 Extent Array::extent() const {
   if (is_empty()) return {};

@@ -17,7 +17,7 @@ PerAxis<int> chosen_axes(nb::handle given, const Array& x) {
     if (axis < -x.axes() || axis >= x.axes())
       raise_value_error("x of shape {} has no axis {}", text_of(x.shape()), axis);
     if (axis < 0) axis += x.axes();
-    if (std::ranges::count(axes, axis) > 0) raise_value_error("axis {} is named twice", axis);
+    if (std::ranges::contains(axes, axis)) raise_value_error("axis {} is named twice", axis);
     axes.push_back(axis);
   };
   if (nb::isinstance<nb::sequence>(given)) {
@@ -85,7 +85,7 @@ void run(const Transform& request, const PerAxis<int>& axes, const Array& input,
   bool in_place = input.data() == output.data() && !request.real;
   for (int axis = 0; axis < signal.axes(); ++axis) {
     in_place = in_place && signal.stride(axis) == spectrum.stride(axis);
-    if (std::ranges::count(axes, axis) == 0)
+    if (!std::ranges::contains(axes, axis))
       loops.add({signal.shape()[axis], {signal.stride(axis), spectrum.stride(axis)}});
   }
   const Loop batch = loops.take_longest();

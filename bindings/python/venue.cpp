@@ -29,8 +29,7 @@ Venue::Venue(const Options& options) : context_(started(options)) {
 FftPlan Venue::plan_for(const FftSpec& spec) {
   std::vector<Index> key{static_cast<Index>(spec.type), spec.batch, spec.signal.batch_stride,
                          spec.spectrum.batch_stride};
-  for (const auto* part : {&spec.lengths, &spec.signal.strides, &spec.spectrum.strides})
-    key.insert(key.end(), part->begin(), part->end());
+  for (const auto* part : {&spec.lengths, &spec.signal.strides, &spec.spectrum.strides}) key.append_range(*part);
 
   if (const auto kept = std::ranges::find(plans_, key, &decltype(plans_)::value_type::first); kept != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, kept);

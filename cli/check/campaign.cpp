@@ -65,13 +65,13 @@ class Campaign {
 
   void run(std::vector<Cell>& all) {
     for (const Subject subject : kSubjects) {
-      if (std::ranges::count(request_.subjects, subject) == 0) continue;
+      if (!std::ranges::contains(request_.subjects, subject)) continue;
       std::vector<Cell> cells = list_cells(subject);
       try_cells(cells);
       for (const Cell& cell : cells) {
         if (is_failure(cell.verdict)) failures_.emplace(label_of(cell.product), cell.placement);
       }
-      all.insert(all.end(), cells.begin(), cells.end());
+      all.append_range(cells);
     }
   }
 

@@ -126,7 +126,7 @@ void print_result(const CheckResult& result, const CheckRequest& request) {
       total.add(cell.tally);
       unsupported += cell.verdict == Verdict::unsupported ? 1 : 0;
     }
-    if (total.calls + unsupported > 0 && std::ranges::count(result.findings, subject, &Finding::subject) == 0) {
+    if (total.calls + unsupported > 0 && !std::ranges::contains(result.findings, subject, &Finding::subject)) {
       fmt::print("{}: nothing wrong in {} calls{}\n", heading_of(subject, result), total.calls,
                  unsupported > 0 ? fmt::format("; {} cells unsupported", unsupported) : "");
     }

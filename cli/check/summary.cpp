@@ -125,7 +125,7 @@ Tally total_of(const Cells& cells) {
 void narrow(const Cells& failed, Cells& tried, const char* opening, std::string (*value_of)(const Cell&),
             Words& conditions) {
   Words values;
-  const auto is_new = [&](const Cell* cell) { return std::ranges::count(values, value_of(*cell)) == 0; };
+  const auto is_new = [&](const Cell* cell) { return !std::ranges::contains(values, value_of(*cell)); };
   for (const Cell* cell : failed) {
     if (is_new(cell)) values.push_back(value_of(*cell));
   }

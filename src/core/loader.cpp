@@ -39,7 +39,7 @@ bool finds_driver() {
   bool found = false;
   walk_libraries([&](const dl_phdr_info& library) {
     const std::string_view file = file_of(library.dlpi_name);
-    found = file.starts_with(driver) || (!file.empty() && std::ranges::count(plugins, file, file_of) > 0);
+    found = file.starts_with(driver) || (!file.empty() && std::ranges::contains(plugins, file, file_of));
     return !found;
   });
   return found;

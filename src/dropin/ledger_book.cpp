@@ -128,7 +128,7 @@ Holder* add_holder() {
 }
 
 bool looks_like_blas(std::string_view name) {
-  const auto has = [&](const char* part) { return name.find(part) != std::string_view::npos; };
+  const auto has = [&](const char* part) { return name.contains(part); };
   if (has("anygemm")) return name == kEngineLibrary;
   return name.starts_with("lib") &&
          std::ranges::any_of(std::array{"blas", "lapack", "blis", "mkl", "armpl", "libsci_", "essl"}, has);

@@ -49,7 +49,7 @@ void Groups::flatten(std::vector<Index>& lists) {
   for (Group& group : groups_) {
     if (group.indices.empty()) continue;
     group.offset = std::ssize(lists);
-    lists.insert(lists.end(), group.indices.begin(), group.indices.end());
+    lists.append_range(group.indices);
     group.indices = std::vector<Index>();
   }
 }

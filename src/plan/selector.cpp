@@ -85,9 +85,7 @@ Test by_pci(std::string_view term) {
 
 Test by_name(std::string_view term) {
   if (!consume(term, "name=") || term.empty()) return {};
-  return [part = std::string(term)](const DeviceInfo& device) {
-    return lower_case(device.name).find(part) != std::string::npos;
-  };
+  return [part = std::string(term)](const DeviceInfo& device) { return lower_case(device.name).contains(part); };
 }
 
 Test by_memory(std::string_view term) {

@@ -218,8 +218,7 @@ TEST_F(Cuda, AGraphReplaysTheProduct) {
 
 TEST_F(Cuda, AnFftLoadsCufftAndIsOrderedOnItsStreamOrInAGraph) {
   const auto has_cufft = [] {
-    return std::ranges::any_of(loaded_libraries(),
-                               [](const std::string& path) { return path.find("libcufft") != std::string::npos; });
+    return std::ranges::any_of(loaded_libraries(), [](const std::string& path) { return path.contains("libcufft"); });
   };
   std::vector<double> x(64);
   const Buffer on_device(Memory::device, 64 * sizeof(double));

@@ -24,7 +24,7 @@ def shell(work, run):
 
 
 def configure(shell, languages, lines):
-    Path("CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.25)\nproject(app {languages})\n{lines}")
+    Path("CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 4.4)\nproject(app {languages})\n{lines}")
     return shell(recipe("sh", "CMAKE_PREFIX_PATH"))
 
 

@@ -102,7 +102,7 @@ std::optional<std::string> read_dictionary(const std::string& text) {
 std::optional<std::string> read_size(const std::string& text) {
   return refusal_of<Error>([&] {
     require(parse_bytes(text, "the size") >= 0, "a negative size");
-    require(text.find('\0') == std::string::npos, "a size that was read only in part");
+    require(!text.contains('\0'), "a size that was read only in part");
   });
 }
 

@@ -44,7 +44,7 @@ class SimulatorAudit final : public testing::EmptyTestEventListener {
 
 void leave_out(const std::string& suites) {
   const std::string filter = GTEST_FLAG_GET(filter);
-  GTEST_FLAG_SET(filter, filter + (filter.find('-') == std::string::npos ? "-" : ":") + suites);
+  GTEST_FLAG_SET(filter, filter + (!filter.contains('-') ? "-" : ":") + suites);
 }
 
 }  // namespace

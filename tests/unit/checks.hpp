@@ -17,7 +17,7 @@ testing::AssertionResult fails_with(Status status, const std::string& cause, con
   try {
     call();
   } catch (const Error& error) {
-    if (error.status() == status && std::string(error.what()).find(cause) != std::string::npos) {
+    if (error.status() == status && std::string(error.what()).contains(cause)) {
       return testing::AssertionSuccess();
     }
     return testing::AssertionFailure() << "status " << static_cast<int>(error.status()) << ": " << error.what();

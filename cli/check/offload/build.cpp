@@ -36,12 +36,12 @@ std::optional<Compiler> identify(const Words& command, std::string_view banner) 
     const std::string_view rest = after(banner, mark);
     return Compiler{command, family, std::string(rest.substr(0, rest.find_first_not_of("0123456789.")))};
   };
-  if (contains(banner, "Cuda compilation tools")) return with_version(Family::nvcc, "release ");
-  if (contains(banner, "HIP version")) return with_version(Family::hipcc, "HIP version: ");
-  if (contains(banner, "clang version")) return with_version(Family::clang, "clang version ");
-  if (contains(banner, "NVIDIA Compilers and Tools")) return with_version(Family::nvhpc, "nvc++ ");
-  const bool is_compiler = contains(banner, "++") || contains(banner, "gcc");
-  if (is_compiler && contains(banner, "Free Software Foundation")) return with_version(Family::gcc, ") ");
+  if (banner.contains("Cuda compilation tools")) return with_version(Family::nvcc, "release ");
+  if (banner.contains("HIP version")) return with_version(Family::hipcc, "HIP version: ");
+  if (banner.contains("clang version")) return with_version(Family::clang, "clang version ");
+  if (banner.contains("NVIDIA Compilers and Tools")) return with_version(Family::nvhpc, "nvc++ ");
+  const bool is_compiler = banner.contains("++") || banner.contains("gcc");
+  if (is_compiler && banner.contains("Free Software Foundation")) return with_version(Family::gcc, ") ");
   return {};
 }
 
@@ -69,8 +69,7 @@ std::vector<Words> find_compilers() {
         if (access(file.c_str(), X_OK) != 0 || !names.insert(file.filename()).second) continue;
         // Caches and wrappers are one file under many names.
         const fs::path real = fs::canonical(file);
-        const bool is_wrapper =
-            !contains(real.filename().string(), "++") && !contains(real.filename().string(), "clang");
+        const bool is_wrapper = !real.filename().string().contains("++") && !real.filename().string().contains("clang");
         if (is_wrapper || files.insert(real).second) commands.push_back({at < on_path ? file.filename() : file});
       }
       globfree(&matches);
@@ -233,12 +232,12 @@ Program build(const Compiler& compiler, Model model, const std::string& chip, co
     fs::remove(executable);
     const Ending ending = run_program(command, kPlainLocale, seconds);
 
-    const auto is_shown = [&](const Symptom& symptom) { return contains(ending.output, symptom.message); };
+    const auto is_shown = [&](const Symptom& symptom) { return ending.output.contains(symptom.message); };
     const auto curable =
         std::ranges::find_if(symptoms, [&](const Symptom& one) { return is_shown(one) && !one.flags.empty(); });
     if (curable != symptoms.end()) {
       program.mended.push_back({curable->cause, shell_text(curable->flags)});
-      flags.insert(flags.end(), curable->flags.begin(), curable->flags.end());
+      flags.append_range(curable->flags);
       curable->flags.clear();
       continue;
     }

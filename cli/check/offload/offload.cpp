@@ -107,7 +107,7 @@ Exit check_offload(const Common& common, const OffloadRequest& request) {
   } else {
     run_programs(request, common.options, device, folder, result);
     std::erase_if(result.programs,
-                  [&](const Program& one) { return std::ranges::count(request.models, one.model) == 0; });
+                  [&](const Program& one) { return !std::ranges::contains(request.models, one.model); });
     if (result.programs.empty()) throw Failure(Exit::usage, "--model: the folder has no program of these models");
   }
 

@@ -10,10 +10,6 @@
 
 namespace anygemm::cli {
 
-constexpr bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 /// What follows the first `mark`; empty without one.
 constexpr std::string_view after(std::string_view text, std::string_view mark) {
   const std::size_t at = text.find(mark);
@@ -29,7 +25,7 @@ std::optional<Number> number_after(std::string_view text, std::string_view mark)
 /// The first line that has `part`, in any case; empty without one.
 inline std::string line_with(std::string_view text, std::string_view part) {
   for (const std::string_view line : split(text, '\n')) {
-    if (contains(lower_case(line), part)) return std::string(line.substr(0, 300));
+    if (lower_case(line).contains(part)) return std::string(line.substr(0, 300));
   }
   return {};
 }
@@ -38,8 +34,8 @@ inline std::string line_with(std::string_view text, std::string_view part) {
 inline std::optional<int> registers_in(std::string_view output) {
   bool is_ours = false;
   for (const std::string_view line : split(output, '\n')) {
-    if (contains(line, "Function properties for")) is_ours = contains(line, "add_vectors");
-    if (is_ours && contains(line, " registers")) return number_after(lower_case(line), "used ");
+    if (line.contains("Function properties for")) is_ours = line.contains("add_vectors");
+    if (is_ours && line.contains(" registers")) return number_after(lower_case(line), "used ");
   }
   return {};
 }

@@ -64,7 +64,7 @@ double occupancy_of(int architecture, int registers, int team) {
 /// A runtime may give a team fewer threads than were asked for.
 std::optional<int> team_in(std::string_view log) {
   for (const std::string_view line : split(log, '\n')) {
-    if (!contains(line, "add_vectors")) continue;
+    if (!line.contains("add_vectors")) continue;
     if (const auto warps = number_after(line, "(threads: ")) return *warps * number_after(line, "(lanes: ").value_or(1);
     if (const auto workers = number_after(line, "workers="))
       return *workers * number_after(line, "vectors=").value_or(1);
@@ -161,12 +161,12 @@ class Runner {
     Problem problem{line_with(output, "error")};
     if (ending.succeeded) problem.cause = "it ended without a result";
     if (ending.hung || problem.cause.empty()) problem.cause = ending.cause;
-    if (contains(output, "no kernel image") || contains(output, "NoBinaryForGpu") ||
-        contains(output, "invalid device function")) {
+    if (output.contains("no kernel image") || output.contains("NoBinaryForGpu") ||
+        output.contains("invalid device function")) {
       problem.remedy = rebuild_for_this_gpu();
-    } else if (contains(output, "driver version is insufficient") || contains(output, "unsupported toolchain")) {
+    } else if (output.contains("driver version is insufficient") || output.contains("unsupported toolchain")) {
       problem.remedy = "build with a toolkit that is no newer than the driver";
-    } else if (contains(output, "out of memory")) {
+    } else if (output.contains("out of memory")) {
       problem.remedy = "give a shorter --length";
     }
     return problem;
@@ -174,7 +174,7 @@ class Runner {
 
   /// Whether the code is only for other chips: machine code runs within its major version, PTX on all later ones.
   [[nodiscard]] bool is_for_other_chip(const std::string& code) const {
-    if (device_.is_hip) return !contains(code, device_.chip());
+    if (device_.is_hip) return !code.contains(device_.chip());
     const auto machine = number_after(code, "machine sm_");
     const auto ptx = number_after(code, "PTX sm_");
     const int chip = device_.architecture;
@@ -204,7 +204,7 @@ class Runner {
     }
     const std::string said = run_briefly(executable, kWarp, {{"OMP_TARGET_OFFLOAD", "MANDATORY"}}).output;
     const std::string_view last_line = split(trimmed(said), '\n').back().substr(0, 300);
-    return {contains(said, "error") ? std::string(last_line) : "its runtime gives no reason", {}};
+    return {said.contains("error") ? std::string(last_line) : "its runtime gives no reason", {}};
   }
 
   const OffloadRequest& request_;
@@ -223,7 +223,7 @@ void run_programs(const OffloadRequest& request, const Options& options, const S
   for (std::size_t at = 0; at < result.programs.size(); ++at) {
     bar.update(static_cast<double>(at) / static_cast<double>(result.programs.size()));
     Program& program = result.programs[at];
-    if (!program.built || std::ranges::count(request.models, program.model) == 0) continue;
+    if (!program.built || !std::ranges::contains(request.models, program.model)) continue;
     runner.run(path_of_program(folder, at, program.model), program);
 
     if (!program.on_device || (*program.on_device && device.is_cpu)) continue;

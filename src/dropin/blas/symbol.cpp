@@ -41,7 +41,7 @@ Symbol::Binding Symbol::bind() const {
 /// A plain name does not tell, so the BLAS is asked for the sum of `kLength` ones: that is 1 in 32 bits and negative in
 /// 64, and neither is an error.
 bool Symbol::has_wide_integers() const {
-  if (std::string_view(suffix_).find("64") != std::string_view::npos) return true;
+  if (std::string_view(suffix_).contains("64")) return true;
   static constexpr auto kLength = static_cast<std::int64_t>(0xffff'ffff'0000'0001);
   static constexpr std::int64_t kStep = 1;
   static constexpr double kOne = 1;

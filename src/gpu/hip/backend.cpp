@@ -53,7 +53,7 @@ DeviceInfo describe(int index) {
 
 /// HIP and rocBLAS end the process when they find no kernel for a GPU, such as the one inside a desktop's CPU.
 bool has_kernels(const DeviceInfo& device) {
-  return std::ranges::count(split(ANYGEMM_HIP_ARCHITECTURES, ','), device.architecture, architecture_in) > 0;
+  return std::ranges::contains(split(ANYGEMM_HIP_ARCHITECTURES, ','), device.architecture, architecture_in);
 }
 
 Error lack_of_kernels(const DeviceInfo& device) {
