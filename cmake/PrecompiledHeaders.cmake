@@ -18,7 +18,6 @@ function(add_shared_header name)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
   target_compile_options(${name} PRIVATE ${extra_OPTIONS})
   target_link_libraries(${name} PRIVATE anygemm_fmt ${extra_LIBRARIES})
-  # Not <iostream>, which would add a static constructor to every file.
   target_precompile_headers(${name} PRIVATE
     <algorithm> <array> <atomic> <chrono> <complex> <filesystem> <functional> <map> <memory> <mutex> <optional> <random>
     <set> <span> <string> <thread> <vector> <fmt/format.h> ${extra_HEADERS})
@@ -66,7 +65,7 @@ endfunction()
 # For the targets defined so far. Only GCC shares a header among targets whose macros differ, and ccache takes one only
 # if it is told to.
 function(share_precompiled_headers)
-  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU
+  if(CMAKE_DISABLE_PRECOMPILE_HEADERS OR NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU
      OR (CMAKE_CXX_COMPILER_LAUNCHER MATCHES ccache AND NOT "$ENV{CCACHE_SLOPPINESS}" MATCHES pch_defines))
     return()
   endif()

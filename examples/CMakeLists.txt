@@ -1,5 +1,9 @@
 option(ANYGEMM_OFFLOAD_EXAMPLES "Build the OpenACC and OpenMP examples for NVIDIA GPUs, with GCC's offload compiler" OFF)
 
+# The oldest standards that the interfaces take.
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 20)
+
 # `add_example(name source library...)`
 function(add_example name source)
   add_executable(example_${name} ${source})

@@ -38,7 +38,7 @@ static void* multiply(void* argument) {
   double on_stack[kOperands];
   const size_t offset = strcmp(share->place, "mapping") == 0 ? kMappingEntries / 2 : 0;
   double* allocation = malloc((2 * offset + kOperands) * sizeof(double));
-  if (allocation == NULL) abort();
+  if (allocation == nullptr) abort();
   double* a = strcmp(share->place, "stack") == 0 ? on_stack : allocation + offset;
   double* b = a + kEntries;
   double* c = b + kEntries;
@@ -55,23 +55,23 @@ static void* multiply(void* argument) {
   share->right = true;
   for (int i = 0; i < kEntries; ++i) share->right &= c[i] == 1 + kSide * (double)share->calls;
   free(allocation);
-  return NULL;
+  return nullptr;
 }
 
 static void turn(const char* place, int threads, long calls) {
   static struct Share shares[kMostThreads];
   pthread_barrier_t start;
-  pthread_barrier_init(&start, NULL, threads);
+  pthread_barrier_init(&start, nullptr, threads);
   for (int i = 0; i < threads; ++i) {
     shares[i] = (struct Share){.place = place, .calls = (calls + threads - 1) / threads, .start = &start};
-    if (i > 0 && pthread_create(&shares[i].thread, NULL, multiply, &shares[i]) != 0) abort();
+    if (i > 0 && pthread_create(&shares[i].thread, nullptr, multiply, &shares[i]) != 0) abort();
   }
   multiply(&shares[0]);
 
   double seconds = 0;
   bool right = true;
   for (int i = 0; i < threads; ++i) {
-    if (i > 0) pthread_join(shares[i].thread, NULL);
+    if (i > 0) pthread_join(shares[i].thread, nullptr);
     seconds += shares[i].seconds / threads;
     right &= shares[i].right;
   }
@@ -82,12 +82,12 @@ static void turn(const char* place, int threads, long calls) {
 int main(void) {
   printf("{\"pid\": %d}\n", (int)getpid());
   char request[80];
-  while (fflush(stdout) == 0 && fgets(request, sizeof request, stdin) != NULL) {
+  while (fflush(stdout) == 0 && fgets(request, sizeof request, stdin) != nullptr) {
     char* rest = request + strcspn(request, " ");
     if (*rest == '\0') return 2;
     *rest++ = '\0';
     const long threads = strtol(rest, &rest, 10);
-    const long calls = strtol(rest, NULL, 10);
+    const long calls = strtol(rest, nullptr, 10);
     if (threads < 1 || threads > kMostThreads || calls < 1) return 2;
     turn(request, (int)threads, calls);
   }

@@ -29,6 +29,16 @@ void redirect(Product& p) {
   p = make_product(p.alpha, operand(p.a, p.a_generator), operand(p.b, p.b_generator), p.beta, p.c);
 }
 
+/// The residue route reads its verdicts on the host, which a graph cannot do.
+plan::Policy policy_of(const Settings& settings, const CallOptions& call, bool capturing) {
+  return {0, capturing ? Route::vendor : settings.route, settings.int8, call.progress && !capturing};
+}
+
+plan::Policy within(plan::Policy policy, Index budget, Index reserved) {
+  policy.budget = std::max<Index>(budget - reserved, 0);
+  return policy;
+}
+
 }  // namespace
 
 Engine::Engine(const Options& options) : settings_(resolve_settings(options)) {
@@ -120,13 +130,10 @@ Report Engine::run(const Product& product, const plan::Places& places, const Cal
   std::unique_ptr<Queue> theirs = call.stream ? device().open_queue(call.stream) : nullptr;
   const bool capturing = theirs && theirs->capturing();
   const std::span<Station* const> stations = call.stream ? gpus().first(1) : gpus();
-  // The residue route reads its verdicts on the host, which a graph cannot do.
-  const plan::Policy policy{0, capturing ? Route::vendor : settings_.route, settings_.int8,
-                            call.progress && !capturing};
+  const plan::Policy policy = policy_of(settings_, call, capturing);
 
   if (stations.size() == 1 && !places.c.on_host()) {
-    plan::Policy own = policy;
-    own.budget = std::max<Index>(nominal_budget(*stations[0]) - reserved, 0);
+    const plan::Policy own = within(policy, nominal_budget(*stations[0]), reserved);
     if (const auto report = launch_at_once(*stations[0], theirs.get(), product, places, own)) return *report;
   }
 
@@ -140,9 +147,8 @@ Report Engine::run(const Product& product, const plan::Places& places, const Cal
     for (const plan::Share& share : decision.shares) {
       Station& station = *station_of(share);
       if (!capturing) follow_default_streams({places.a, places.b, places.c}, alone ? station : cpu_station(), home());
-      dispatch.add(station, theirs ? std::move(theirs) : own_queue(station.device(), alone), share, [&] {
-        return plan::Policy{std::max<Index>(budget(station) - reserved, 0), policy.route, policy.int8, policy.paced};
-      });
+      dispatch.add(station, theirs ? std::move(theirs) : own_queue(station.device(), alone), share,
+                   [&] { return within(policy, budget(station), reserved); });
     }
     return dispatch;
   };

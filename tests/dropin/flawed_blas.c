@@ -16,7 +16,7 @@ void dgemm_(const char* op_a, const char* op_b, const int* m, const int* n, cons
   real.function(op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 
   const char* flaw = getenv("BLAS_FLAW");
-  if (flaw == NULL) return;
+  if (flaw == nullptr) return;
   if (strcmp(flaw, "wrong at 49") == 0 && *m == 49 && *n == 49) c[7] *= 1 + 1e-7;
   static int calls;
   if (strcmp(flaw, "stalls at 254") == 0 && ++calls == 254) usleep(50000);

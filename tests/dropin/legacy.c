@@ -53,9 +53,9 @@ static void many_shapes(void) {
 
 static void print_mappings(void) {
   FILE* maps = fopen("/proc/self/maps", "r");
-  if (maps == NULL) abort();
+  if (maps == nullptr) abort();
   char line[4096];
-  while (fgets(line, sizeof line, maps) != NULL) (void)fputs(line, stdout);
+  while (fgets(line, sizeof line, maps) != nullptr) (void)fputs(line, stdout);
   (void)fclose(maps);
 }
 
@@ -137,7 +137,7 @@ static void* multiply_for_ever(void* unused) {
 
 static void start_busy_thread(void) {
   pthread_t thread = 0;
-  EXPECT(pthread_create(&thread, NULL, multiply_for_ever, NULL) == 0 && pthread_detach(thread) == 0);
+  EXPECT(pthread_create(&thread, nullptr, multiply_for_ever, nullptr) == 0 && pthread_detach(thread) == 0);
 }
 
 static void await_busy_thread(void) {

@@ -61,8 +61,8 @@ typedef struct {
   Array alpha, beta, a, b, c;
 } Call;
 
-static bool is_cblas(Naming naming) { return strstr(naming.prefix, "cblas") != NULL; }
-static bool is_wide(Naming naming) { return strstr(naming.suffix, "64") != NULL; }
+static bool is_cblas(Naming naming) { return strstr(naming.prefix, "cblas") != nullptr; }
+static bool is_wide(Naming naming) { return strstr(naming.suffix, "64") != nullptr; }
 static int at(const Call* x, int i, int j) { return is_cblas(x->naming) ? i * kLd + j : i + j * kLd; }
 
 static Call make_call(Naming naming, char type, Routine routine) {
@@ -135,7 +135,7 @@ static void call(Call* x) {
     void* address;
     Function* function;
   } found = {dlsym(RTLD_DEFAULT, name)};
-  EXPECT(found.address != NULL);
+  EXPECT(found.address != nullptr);
   const Int n = passed(x->naming, x->n);
   const Int k = passed(x->naming, x->k);
   const Int ld = passed(x->naming, x->ld);
@@ -206,7 +206,7 @@ static void expect_rejection(Call before, int fortran_position) {
   blamed_argument = 0;
   call(&after);
   EXPECT(blamed_argument == fortran_position + is_cblas(before.naming));
-  EXPECT(strcasestr(blamed_routine, kRoutines[before.routine]) != NULL);
+  EXPECT(strcasestr(blamed_routine, kRoutines[before.routine]) != nullptr);
   for (int i = 0; i < kEntries; ++i) EXPECT(load(&after.c, after.type, i) == load(&before.c, before.type, i));
 }
 

@@ -12,7 +12,7 @@ void expect(bool holds, const char* what, int line) {
 }
 
 int run_scenarios(char** arguments, const Scenario* scenarios, int count) {
-  while (*++arguments != NULL) {
+  while (*++arguments != nullptr) {
     int i = 0;
     while (i < count && strcmp(scenarios[i].name, *arguments) != 0) ++i;
     if (i == count) return 3;
@@ -25,7 +25,7 @@ int run_scenarios(char** arguments, const Scenario* scenarios, int count) {
 Product make_product(int n, int seed) {
   const size_t size = (size_t)n * n;
   double* block = malloc(4 * size * sizeof *block);
-  if (block == NULL) abort();
+  if (block == nullptr) abort();
   const Product product = {n, block, block + size, block + 2 * size, block + 3 * size};
   int sum_z = 0;
   int sum_yz = 0;

@@ -19,8 +19,8 @@ static anygemm_matrix columns(const double* data, int count) {
 static anygemm_region* hold(anygemm_access access, const double* data, int count) {
   const anygemm_matrix matrix = columns(data, count);
   const anygemm_clause clause = {access, &matrix};
-  anygemm_region* region = NULL;
-  EXPECT(anygemm_region_begin(NULL, &clause, 1, &region) == ANYGEMM_SUCCESS);
+  anygemm_region* region = nullptr;
+  EXPECT(anygemm_region_begin(nullptr, &clause, 1, &region) == ANYGEMM_SUCCESS);
   return region;
 }
 

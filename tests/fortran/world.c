@@ -5,7 +5,7 @@
 /// Returns the Fortran handle of MPI_COMM_WORLD.
 // NOLINTNEXTLINE(misc-use-internal-linkage)
 int start_world(int* rank) {
-  MPI_Init(NULL, NULL);
+  MPI_Init(nullptr, nullptr);
   MPI_Comm_rank(MPI_COMM_WORLD, rank);
   return MPI_Comm_c2f(MPI_COMM_WORLD);
 }

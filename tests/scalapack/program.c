@@ -220,11 +220,11 @@ static void multiply_into_region(int side) {
   const Product product = make_product(make_grid("R", 2, 1), side, side, side, 4);
   const Matrix c = product.c;
   const anygemm_matrix held = {c.data, ANYGEMM_FLOAT64, ANYGEMM_COL_MAJOR, ANYGEMM_NO_TRANS, c.rows, c.cols, c.rows};
-  anygemm_region* region = NULL;
+  anygemm_region* region = nullptr;
   if (product.grid.row == 1)
-    EXPECT(anygemm_region_begin(NULL, &(anygemm_clause){ANYGEMM_INOUT, &held}, 1, &region) == ANYGEMM_SUCCESS);
+    EXPECT(anygemm_region_begin(nullptr, &(anygemm_clause){ANYGEMM_INOUT, &held}, 1, &region) == ANYGEMM_SUCCESS);
   multiply(&product);
-  if (region != NULL) EXPECT(isnan(c.data[0]) && anygemm_region_end(region) == ANYGEMM_SUCCESS);
+  if (region != nullptr) EXPECT(isnan(c.data[0]) && anygemm_region_end(region) == ANYGEMM_SUCCESS);
   check_and_free(&product);
   leave(product.grid);
 }
@@ -248,11 +248,11 @@ int main(int argc, char** argv) {
                    SCENARIO(small_region),    SCENARIO(large_region)};
   MPI_Init(&argc, &argv);
   for (int i = 1; i < argc; ++i) {
-    void (*run)(void) = NULL;
+    void (*run)(void) = nullptr;
     for (size_t j = 0; j < sizeof scenarios / sizeof *scenarios; ++j) {
       if (strcmp(scenarios[j].name, argv[i]) == 0) run = scenarios[j].run;
     }
-    run != NULL ? run() : fail(argv[i], __LINE__);
+    run != nullptr ? run() : fail(argv[i], __LINE__);
   }
   MPI_Finalize();
   return 0;

@@ -10,6 +10,12 @@ namespace {
 
 constexpr int kSide = kLanes;
 
+template <class T>
+__device__ T padded_entry(const Matrix& x, Index member, Index row, Index col) {
+  if (row >= x.rows || col >= x.cols) return T{};
+  return element<T>(x.data, member * x.batch_stride + row * x.row_stride() + col * x.col_stride());
+}
+
 /// Works in square tiles, so that a row-major `x` is read along its rows and turned in shared memory.
 template <class T>
 __global__ __launch_bounds__(kThreads) void add(T alpha, Matrix x, T beta, Matrix c, Index tiles) {
@@ -28,10 +34,7 @@ __global__ __launch_bounds__(kThreads) void add(T alpha, Matrix x, T beta, Matri
     for (unsigned run = warp; run < kSide; run += kWarps) {
       const unsigned i = x.row_major ? run : lane;
       const unsigned j = x.row_major ? lane : run;
-      if (reads_x && row + i < c.rows && col + j < c.cols) {
-        const Index offset = member * x.batch_stride + (row + i) * x.row_stride() + (col + j) * x.col_stride();
-        turned[j][i] = row + i < x.rows ? element<T>(x.data, offset) : T{};
-      }
+      if (reads_x) turned[j][i] = padded_entry<T>(x, member, row + i, col + j);
     }
     __syncthreads();
     ANYGEMM_UNROLL
