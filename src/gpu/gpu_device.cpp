@@ -42,8 +42,12 @@ GpuDevice::GpuDevice(DeviceInfo info) : info_(std::move(info)), context_(open_co
   blas_.give_back(blas_.take(stream_after_default(), false), false);
   const Index bytes = std::min(info_.memory_bytes / kPocketsOfACard, kMostPocketBytes);
   if (4 * bytes > available_bytes()) return;
-  pocket_ = allocate(Memory::device, bytes);
-  pocket_bytes_ = bytes;
+  try {
+    pocket_ = allocate(Memory::device, bytes);
+    pocket_bytes_ = bytes;
+  } catch (const Error& error) {
+    if (error.status() != Status::out_of_memory) throw;  // Another process was faster, and calls can do without.
+  }
 }
 
 void GpuDevice::check_not_reset() const {
