@@ -15,8 +15,9 @@ target_include_directories(anygemm_fortran SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY
 target_include_directories(anygemm_fortran PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
                                                   $<INSTALL_INTERFACE:include/anygemm/fortran>)
 target_link_libraries(anygemm_fortran PRIVATE anygemm)
-# Threads may be in one procedure at once.
-target_compile_options(anygemm_fortran PRIVATE $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive>)
+# Threads may be in one procedure at once. Fortran exports all its procedures, and small calls need them inlined.
+target_compile_options(anygemm_fortran PRIVATE
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive;-fno-semantic-interposition>")
 
 if(TARGET anygemm_mpi AND NOT ANYGEMM_SANITIZE)
   add_subdirectory(mpi)

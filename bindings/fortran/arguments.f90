@@ -27,7 +27,7 @@ module anygemm_arguments
     type(c_matrix) :: matrix
     type(section), private :: origin
     integer(c_int32_t), allocatable, private :: packed(:, :, :, :)
-    type(anygemm_operand), private :: operand
+    type(anygemm_operand), allocatable, private :: operand  !< Clearing one for every array would slow small calls.
   end type
 
   !> One call of an operation. After its first error, taking and putting back do nothing.
@@ -167,8 +167,9 @@ contains
     class(job), intent(inout) :: self
     character(*), intent(in) :: name
     character(*), intent(in), optional :: trans
-    op_of = self%choice(trans, 'the transposition of '//name, 'NTC', &
-                        [anygemm_no_trans, anygemm_trans, anygemm_conj_trans])
+    op_of = anygemm_no_trans
+    if (present(trans)) op_of = self%choice(trans, 'the transposition of '//name, 'NTC', &
+                                            [anygemm_no_trans, anygemm_trans, anygemm_conj_trans])
   end function
 
   !> Null if `factor` is no operand.

@@ -11,6 +11,8 @@ module anygemm_sections
     assumed_size_array = 'is an assumed-size array; pass a section with its last bound', &
     not_a_number_array = 'must be a real or complex array of single or double precision'
 
+  integer, parameter :: sound = 0, uneven = 1, assumed_size = 2, no_numbers = 3
+
   !> Any array as a batch of matrices: a vector is a column, and the dimensions after the second count the members.
   type, public :: section
     type(c_ptr) :: first = c_null_ptr
@@ -18,7 +20,7 @@ module anygemm_sections
     integer(c_int64_t) :: element_bytes = 0
     integer(c_int64_t) :: extents(3) = 1
     integer(c_int64_t) :: strides(3) = 0  !< In bytes, and zero where the extent is 1.
-    character(80) :: defect = ''          !< Why it cannot be used, to follow its name.
+    integer :: defect = sound             !< Why it cannot be used.
   end type
 
   interface
@@ -38,28 +40,29 @@ contains
     integer(c_int64_t) :: extents(most_dimensions), strides(most_dimensions)
     integer :: i
 
-    extents = 1
-    strides = 0
+    extents(:3) = 1
     s%type = anygemm_fortran_describe(x, s%first, s%element_bytes, extents, strides)
-    where (extents == 1) strides = 0
     s%extents = extents(:3)
-    s%strides = strides(:3)
+    where (s%extents /= 1) s%strides = strides(:3)
     do i = 4, rank(x)
       if (extents(i) == 1) cycle
       if (s%extents(3) == 1) s%strides(3) = strides(i)
-      if (strides(i) /= s%extents(3)*s%strides(3) .and. all(extents > 0)) &
-        s%defect = 'has matrices that are not evenly spaced'
+      if (strides(i) /= s%extents(3)*s%strides(3) .and. all(extents(:rank(x)) > 0)) s%defect = uneven
       s%extents(3) = s%extents(3)*extents(i)
     end do
-    if (any(extents < 0)) s%defect = assumed_size_array
-    if (s%type == 0 .or. rank(x) == 0) s%defect = not_a_number_array
+    if (any(extents(:rank(x)) < 0)) s%defect = assumed_size
+    if (s%type == 0 .or. rank(x) == 0) s%defect = no_numbers
   end function
 
   subroutine check_section(s, name, result)
     type(section), intent(in) :: s
     character(*), intent(in) :: name
     class(outcome), intent(inout) :: result
-    if (s%defect /= '') call result%fail(name//' '//trim(s%defect))
+    select case (s%defect)
+    case (uneven); call result%fail(name//' has matrices that are not evenly spaced')
+    case (assumed_size); call result%fail(name//' '//assumed_size_array)
+    case (no_numbers); call result%fail(name//' '//not_a_number_array)
+    end select
   end subroutine
 
   !> Whether `matrix_of` can describe it.
