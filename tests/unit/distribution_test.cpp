@@ -12,8 +12,8 @@ namespace {
 
 Axis any_axis(Index length, const GridShape& grid) {
   const bool down = pick(0, 1) == 0;
-  const Dealing how{pick(0, 9), static_cast<int>(pick(-1, (down ? grid.rows : grid.cols) - 1)),
-                    pick(0, 1) * pick(0, 20)};
+  const Dealing how{pick(0, 3) == 0 ? pick(0, 1) * pick(0, length) : pick(1, 9),
+                    static_cast<int>(pick(-1, (down ? grid.rows : grid.cols) - 1)), pick(0, 1) * pick(0, 20)};
   const Index offset = pick(0, 1) * pick(0, 30);
   return (down ? grid.deal_rows(offset + length, how) : grid.deal_cols(offset + length, how)).slice(offset, length);
 }
@@ -36,7 +36,7 @@ RC_GTEST_PROP(Axis, CountsAndMapsAsDealingDoes, ()) {
 
 RC_GTEST_PROP(Axis, MeetsAnotherWhereBothOwn, ()) {
   const GridShape grid = any_grid();
-  const Index length = pick(1, 60);
+  const Index length = pick(1, pick(0, 1) == 0 ? 60 : 3000);
   const Axis x = any_axis(length, grid);
   const Axis y = any_axis(length, grid);
   std::vector<Index> counts(grid.ranks());
@@ -45,6 +45,17 @@ RC_GTEST_PROP(Axis, MeetsAnotherWhereBothOwn, ()) {
       counts[rank] += x.owner(i) == kind_of(x, rank) && y.owner(i) == kind_of(y, rank) ? 1 : 0;
   }
   RC_ASSERT(common_counts(x, y, grid.ranks()) == counts);
+}
+
+TEST(Axis, MeetsAnotherThatIsTooLongToFollow) {
+  constexpr GridShape kGrid{2, 2};
+  constexpr Index kEach = Index{3} << 48;
+  const Axis cyclic = kGrid.deal_rows(4 * kEach, {1});
+  for (const Index block : {0, 6, 1024}) {
+    const Axis other = kGrid.deal_cols(4 * kEach, {block});
+    EXPECT_EQ(common_counts(cyclic, other, 4), std::vector(4, kEach)) << block;
+    EXPECT_EQ(common_counts(other, cyclic, 4), std::vector(4, kEach)) << block;
+  }
 }
 
 TEST(Distribution, ALongOperandThatMustMoveTravelsInARing) {
