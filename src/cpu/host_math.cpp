@@ -1,5 +1,6 @@
 #include "cpu/host_math.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -20,6 +21,32 @@ void for_each_entry(const Matrix& x, const Matrix& y, const Visitor& visit) {
       const char* from = static_cast<const char*>(x.members(member, 1).block(0, col, x.rows, 1).data);
       char* to = static_cast<char*>(y.members(member, 1).block(0, col, y.rows, 1).data);
       for (Index row = 0; row < y.rows; ++row) visit(from + row * x_step, to + row * y_step);
+    }
+  }
+}
+
+/// Starting a loop or a `memcpy` would cost more than copying such a column.
+constexpr Index kMostRowsOfShortColumns = 4;
+
+template <class T>
+char* entry_of(const Picked& x, Index row, Index col) {
+  return static_cast<char*>(x.matrix.data) + (x.cols[col] * x.matrix.ld + x.rows[row]) * Index{sizeof(T)};
+}
+
+/// Calls `visit(address in x, address in y)` for each pick. No store can be taken to change the arguments' copies.
+template <class T, class Visitor>
+void for_each_pick(const Picked x, const Picked y, const Visitor& visit) {
+  if (y.rows.count > kMostRowsOfShortColumns) {
+    for (Index col = 0; col < y.cols.count; ++col) {
+      for (Index row = 0; row < y.rows.count; ++row) visit(entry_of<T>(x, row, col), entry_of<T>(y, row, col));
+    }
+    return;
+  }
+  constexpr Index kCachedColumns = 64;
+  for (Index first = 0; first < y.cols.count; first += kCachedColumns) {
+    const Index end = std::min(first + kCachedColumns, y.cols.count);
+    for (Index row = 0; row < y.rows.count; ++row) {
+      for (Index col = first; col < end; ++col) visit(entry_of<T>(x, row, col), entry_of<T>(y, row, col));
     }
   }
 }
@@ -75,23 +102,13 @@ void copy_triangle(const AnyTriangle& x, const Matrix& to) {
 
 void copy_picked(const Picked& from, const Picked& to, bool adds) {
   visit_type(to.matrix.type, [&]<class T>(T) {
-    constexpr Index kSize = sizeof(T);
-    // Copies, which no store can be taken to change.
-    const Picks sources = from.rows;
-    const Picks targets = to.rows;
-    for (Index col = 0; col < to.cols.count; ++col) {
-      const char* x = static_cast<const char*>(from.matrix.data) + from.cols[col] * from.matrix.ld * kSize;
-      char* y = static_cast<char*>(to.matrix.data) + to.cols[col] * to.matrix.ld * kSize;
-      if (adds) {
-        for (Index row = 0; row < targets.count; ++row) {
-          char* sum = y + targets[row] * kSize;
-          store(sum, static_cast<T>(load<T>(sum) + load<T>(x + sources[row] * kSize)));
-        }
-      } else if (sources.list == nullptr && targets.list == nullptr) {
-        std::memcpy(y + targets.first * kSize, x + sources.first * kSize, targets.count * kSize);
-      } else {
-        for (Index row = 0; row < targets.count; ++row)
-          store(y + targets[row] * kSize, load<T>(x + sources[row] * kSize));
+    if (adds) {
+      for_each_pick<T>(from, to, [](const char* x, char* y) { store(y, static_cast<T>(load<T>(y) + load<T>(x))); });
+    } else if (from.rows.list != nullptr || to.rows.list != nullptr || to.rows.count <= kMostRowsOfShortColumns) {
+      for_each_pick<T>(from, to, [](const char* x, char* y) { store(y, load<T>(x)); });
+    } else {
+      for (Index col = 0; col < to.cols.count; ++col) {
+        std::memcpy(entry_of<T>(to, 0, col), entry_of<T>(from, 0, col), to.rows.count * sizeof(T));
       }
     }
   });
