@@ -128,7 +128,8 @@ static void multiply_and_leave(Grid grid, int m, int n, int k, int block) {
 }
 
 static void small(void) { multiply_and_leave(make_grid("R", 2, 1), 20, 20, 20, 4); }
-static void thin(void) { multiply_and_leave(make_grid("R", 2, 1), 2 * kLarge, 2 * kLarge, 64, 32); }
+static void thin(void) { multiply_and_leave(make_grid("R", 2, 1), 2 * kLarge, 2 * kLarge, 48, 32); }
+static void short_blocks(void) { multiply_and_leave(make_grid("R", 2, 1), 2 * kLarge, 2 * kLarge, 40, 4); }
 static void large(void) { multiply_and_leave(make_grid("R", 2, 1), kLarge, kLarge, kLarge, 32); }
 
 /* Two ranks have none of B. */
@@ -240,12 +241,19 @@ int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } scenarios[] = {SCENARIO(small),           SCENARIO(thin),
-                   SCENARIO(large),           SCENARIO(empty_ranks),
-                   SCENARIO(orders),          SCENARIO(after_nan),
-                   SCENARIO(many_grids),      SCENARIO(bad_everywhere),
-                   SCENARIO(bad_on_one_rank), SCENARIO(outside_the_grid),
-                   SCENARIO(small_region),    SCENARIO(large_region)};
+  } scenarios[] = {SCENARIO(small),
+                   SCENARIO(thin),
+                   SCENARIO(short_blocks),
+                   SCENARIO(large),
+                   SCENARIO(empty_ranks),
+                   SCENARIO(orders),
+                   SCENARIO(after_nan),
+                   SCENARIO(many_grids),
+                   SCENARIO(bad_everywhere),
+                   SCENARIO(bad_on_one_rank),
+                   SCENARIO(outside_the_grid),
+                   SCENARIO(small_region),
+                   SCENARIO(large_region)};
   MPI_Init(&argc, &argv);
   for (int i = 1; i < argc; ++i) {
     void (*run)(void) = nullptr;

@@ -27,9 +27,10 @@ def test_bad_arguments_reach_the_handler_on_every_rank(forced_on_cpu, program):
 
 
 def test_by_default_only_large_calls_are_taken_and_start_no_gpu(simulated, program):
-    run = simulated.run(2, program, "small", "thin", "large", "bad_everywhere", "bad_on_one_rank")
+    run = simulated.run(2, program, "small", "thin", "short_blocks", "large", "bad_everywhere", "bad_on_one_rank")
     assert run.calls(m=20, reason=TOO_SMALL) == 2
-    assert run.calls(k=64, reason="it is too thin to gain") == 2
+    assert run.calls(k=48, reason="it is too thin to gain") == 2
+    assert run.calls(k=40, where="cpu") == 2
     assert run.calls(m=512, where="cpu") == 2 * 2
     assert run.calls(interface="blas") == 0
     assert sum(shape["operations"] for shape in run.report["shapes"] if shape["m"] == 20) == 2 * 20**3

@@ -1,6 +1,9 @@
 // The arguments of p?gemm: what they mean, and which of them PBLAS would refuse.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+
 #include "anygemm/anygemm_mpi.h"
 #include "anygemm/axis.hpp"
 #include "dropin/call.hpp"
@@ -55,6 +58,7 @@ class Submatrix {
   [[nodiscard]] anygemm_distributed on(const anygemm_grid* grid) const;
   /// The entries that this rank has. Without any, the data is null.
   [[nodiscard]] anygemm_matrix part_at(const Place& place) const;
+  [[nodiscard]] std::int64_t longest_block() const { return std::max(whole_.rows.block, whole_.cols.block); }
 
  private:
   anygemm_distributed whole_;

@@ -20,8 +20,8 @@ namespace {
 
 /// In real multiply-adds a rank. Below it, the ranks' agreements and the planning cost more than wide panels save.
 constexpr double kLeastVolume = 16e6;
-/// With a shorter side, ScaLAPACK's narrow panels lose nothing on a CPU.
-constexpr std::int64_t kLeastSideOnCpus = 256;
+/// With a shorter side, ScaLAPACK's narrow panels lose nothing on a CPU, unless its blocks are shorter still.
+constexpr std::int64_t kLeastSideOnCpus = 64;
 
 /// The BLAS calls that ScaLAPACK makes meanwhile are part of this one, and are not counted again.
 void pass_on(const Arguments& arguments, const Call& call, const char* why) {
@@ -31,9 +31,9 @@ void pass_on(const Arguments& arguments, const Call& call, const char* why) {
   inside_engine = was_inside;
 }
 
-const char* why_no_gain_on_cpus(const Call& call, const Grid& grid) {
+const char* why_no_gain_on_cpus(const Grid& grid, bool is_thin) {
   if (grid.place().shape.ranks() == 1) return "on one rank it is a single BLAS call";
-  return std::min({call.c.rows, call.c.cols, call.depth()}) < kLeastSideOnCpus ? "it is too thin to gain" : nullptr;
+  return is_thin ? "it is too thin to gain" : nullptr;
 }
 
 /// About what one rank multiplies, for the cost model: the ranks share the longest sides.
@@ -59,6 +59,11 @@ class Pgemm final : public Runner {
   [[nodiscard]] int gpu() const {
     const Place& place = grid_.place();
     return gpu_holding({.alpha = call_.alpha, .a = a_.part_at(place), .b = b_.part_at(place), .c = c_.part_at(place)});
+  }
+
+  [[nodiscard]] bool is_thin() const {
+    const std::int64_t block = std::max({a_.longest_block(), b_.longest_block(), c_.longest_block()});
+    return std::min({call_.c.rows, call_.c.cols, call_.depth()}) < std::min(kLeastSideOnCpus, 2 * block);
   }
 
   anygemm_status run(const anygemm_context* context, anygemm_report* report) const override {
@@ -99,12 +104,14 @@ void confer_and_run(const Arguments& arguments, const Call& call, Grid& grid) {
     int first_bad;
     int has_gpu_part;
     int gains_on_gpu;
+    int is_thin;
   };
   const int bad = first_bad(arguments, call, grid.place());
   const int gpu = bad == 0 ? Pgemm(arguments, call, grid).gpu() : kOnHost;
   const bool is_weighed = bad == 0 && why == nullptr && gate.turns_away(share) == nullptr;
   const Ruling ruling = is_weighed ? gate.rule(share) : Ruling{};
-  const Findings all = grid.largest(Findings{bad, gpu != kOnHost, is_weighed && ruling.why_not == nullptr});
+  const Findings all = grid.largest(Findings{bad, gpu != kOnHost, is_weighed && ruling.why_not == nullptr,
+                                             bad == 0 && Pgemm(arguments, call, grid).is_thin()});
   if (all.first_bad != 0) return reject(call.c.type, grid.place().context, bad != 0 ? bad : all.first_bad);
   if (why != nullptr && all.has_gpu_part == 0) return pass_on(arguments, call, why);
 
@@ -114,7 +121,7 @@ void confer_and_run(const Arguments& arguments, const Call& call, Grid& grid) {
                     .offload = on_cpus ? ANYGEMM_OFFLOAD_NEVER : ruling.offload,
                     .last_resort = all.has_gpu_part != 0};
   const auto start = std::chrono::steady_clock::now();
-  why = on_cpus && grid.wish() != Wish::always ? why_no_gain_on_cpus(call, grid) : nullptr;
+  why = on_cpus && grid.wish() != Wish::always ? why_no_gain_on_cpus(grid, all.is_thin != 0) : nullptr;
   if (why == nullptr) why = serve_together(Pgemm(arguments, call, grid), call, grid, venue);
   if (why != nullptr) pass_on(arguments, call, why);
   if (on_cpus && is_weighed)
