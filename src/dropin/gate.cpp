@@ -65,7 +65,8 @@ Ruling Gate::rule(const Call& call, bool pageable) {
   if (!gpu_.is_made()) {
     const double gain = expected - plan::offload_cost(work, pageable, cpu_, likely_gpu_);
     if (gain <= 0) return {kTooSmall};
-    if (missed_gain_ + gain < kStartSeconds) return {"the gain so far does not pay for looking for a GPU"};
+    if (missed_gain_ + gain < kStartSeconds && !has_used_gpu())
+      return {"the gain so far does not pay for looking for a GPU"};
   }
   const std::optional<plan::Rates>& gpu = started_gpu();
   if (!gpu) return {closed_because_ = kNoGpu};

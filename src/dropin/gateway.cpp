@@ -28,6 +28,7 @@ void complain(anygemm_status status, const char* message) {
 }
 
 std::atomic<int> threads_inside = 0;
+std::atomic<bool> gpu_used = false;
 /// Once set, why the engine takes only calls that nobody else can run.
 std::atomic<const char*> closed_because = nullptr;
 
@@ -206,10 +207,13 @@ const char* serve(Interface interface, const Call& call, const Venue& venue) noe
     complain(status, engine().error_message());
     if (status != ANYGEMM_WRONG_RESULT) return kFailed;
   }
+  if (report.gpus > 0 && !gpu_used) gpu_used = true;
   if (keeps_ledger())
     note_served(interface, call, report, time.count(), report.staged_bytes > 0 ? resident_in(call) : Resident{});
   return nullptr;
 }
+
+bool has_used_gpu() noexcept { return gpu_used; }
 
 bool may_meet_gpu_memory() noexcept { return asks_for_locations && gpu_driver_loaded(); }
 

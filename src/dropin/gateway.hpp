@@ -43,6 +43,9 @@ ANYGEMM_API const char* serve(Interface interface, const Call& call, const Venue
 /// Makes the context for `venue`. Returns why `serve` would not even try a call there, or null.
 ANYGEMM_API const char* why_unready(const Venue& venue) noexcept;
 
+/// Whether a call has been served on a GPU, whose start is then paid for.
+ANYGEMM_API bool has_used_gpu() noexcept;
+
 /// Whether `gpu_holding` can find anything at all. It costs a few nanoseconds.
 ANYGEMM_API bool may_meet_gpu_memory() noexcept;
 

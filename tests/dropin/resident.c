@@ -94,6 +94,7 @@ static void partly_held(void) {
 }
 
 static void small(void) { check_product(8, 0); }
+static void large(void) { check_product(400, 0); }
 
 /* Enough calls like those above, on host arrays, that the drop-in stops looking at each. */
 static void look_alikes(void) {
@@ -109,6 +110,7 @@ int main(int count, char** arguments) {
                                        {"device_pointers", device_pointers},
                                        {"partly_held", partly_held},
                                        {"small", small},
+                                       {"large", large},
                                        {"look_alikes", look_alikes}};
   return count > 1 ? run_scenarios(arguments, scenarios, COUNT(scenarios)) : 3;
 }

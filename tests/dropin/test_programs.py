@@ -19,9 +19,9 @@ def all_served(launcher, calls):
     return (calls, calls, calls if launcher.is_simulated else 0)
 
 
-def with_flaw(launcher, flaw, *scenarios):
+def with_flaw(launcher, flaw, *scenarios, program="legacy"):
     blas = launcher.build / "lib/libflawed_blas.so"
-    return launcher.with_variables(BLAS_FLAW=flaw).preloaded("legacy", *scenarios, blas=blas)
+    return launcher.with_variables(BLAS_FLAW=flaw).preloaded(program, *scenarios, blas=blas)
 
 
 @pytest.fixture(params=["preloaded", "linked_ahead", "without_blas"])
@@ -142,6 +142,12 @@ def test_a_gpu_is_started_once_it_would_have_paid(simulated):
     assert run.calls(reason=TOO_SMALL, m=8) == 10
     assert run.calls(m=400, route=None) >= 6
     assert run.report["gpu_calls"] >= 2
+
+
+@pytest.mark.parametrize(("before", "is_offloaded"), [("small", False), ("device_pointers", True)])
+def test_a_gpu_that_runs_already_need_not_be_paid_for(simulated, before, is_offloaded):
+    run = with_flaw(simulated, "slow", before, *["large"] * 4, program="resident")
+    assert (run.calls(m=400, where="gpu") > 0) == is_offloaded
 
 
 def test_looking_for_a_gpu_in_vain_is_silent(no_gpu):
