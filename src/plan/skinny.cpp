@@ -1,4 +1,5 @@
-// The constants are fitted to some 10,000 random products on an H200, each timed in every tiling and in cuBLAS 13.1.
+// The constants are fitted to some 10,000 random products on an H200, each timed in every tiling and in cuBLAS 13.1;
+// those of `rereading` to 67 on an H100.
 #include "plan/skinny.hpp"
 
 #include <algorithm>
@@ -113,6 +114,12 @@ class Tiler {
 
   [[nodiscard]] Index steps_of(const WarpTile& tile) const { return tile.steps_with(size_of(type_) / parts_); }
 
+  /// Over a long k, narrow tiles that share lines seem to drift apart, so that the cache misses their second reads.
+  [[nodiscard]] double rereading(const WarpTile& tile, const Extent& grid) const {
+    if (!tile.deep || cols_ > 32 || memory_ < 50 * kMicrosecond) return 1;
+    return std::min(real(rows_ * grid.n + cols_ * grid.m) / real(rows_ + cols_), 1.25);
+  }
+
   /// Bounded by a multiprocessor's instructions, by the latency of a warp's loads, and by the memory.
   [[nodiscard]] double seconds(const SkinnyTiling& tiling, const Extent& grid) const {
     const WarpTile& tile = tiling.warp_tile();
@@ -130,7 +137,8 @@ class Tiler {
                            (std::ceil(steps / in_flight) * round + (tile.deep ? 0.094 * squares : 0));
 
     const auto fourth = [](double x) { return x * x * x * x; };
-    const double work = std::sqrt(std::sqrt(fourth(busy) + fourth(latency) + fourth(memory_ / kMicrosecond)));
+    const double memory = memory_ * rereading(tile, grid) / kMicrosecond;
+    const double work = std::sqrt(std::sqrt(fourth(busy) + fourth(latency) + fourth(memory)));
     const double adding = tiling.splits == 1 ? 0 : tiling.clustered ? 1.3 : 6;  // A second launch, and its workspace.
     return (2.2 + adding + work) * (rates_.is_hopper ? 1 : kUnmeasuredSlowdown) * kMicrosecond;
   }
