@@ -1,5 +1,5 @@
-// The constants are fitted to some 10,000 random products on an H200, each timed in every tiling and in cuBLAS 13.1;
-// those of `rereading` to 67 on an H100.
+// The vendor's constants are fitted to 10,000 random products on an H200. Ours are fitted to 12,000 on an H100, timed
+// in each likely tiling and in cuBLAS 13.1, so as to gain most with the fewest choices that lose.
 #include "plan/skinny.hpp"
 
 #include <algorithm>
@@ -76,8 +76,9 @@ class Tiler {
         parts_(is_complex(type_) ? 2 : 1),
         rows_(std::max(size.m, size.n) * parts_),
         cols_(std::min(size.m, size.n) * parts_),
+        runs_along_k_(size.n > size.m ? !problem.b.row_major : problem.a.row_major),
         memory_(memory_seconds(problem, size, rates)),
-        store_(0.039 * store_penalty() / real(parts_)) {}
+        store_(0.032 * store_penalty(problem.reads_c) / real(parts_)) {}
 
   /// With at most `room` bytes of partial sums.
   [[nodiscard]] Choice best(Index room) const {
@@ -106,21 +107,35 @@ class Tiler {
   }
 
  private:
-  /// Stores are dearer across C's columns, above all long ones, and where those do not end with a sector of memory.
-  [[nodiscard]] double store_penalty() const {
-    const double across = size_.n <= size_.m ? 0 : cols_ <= 16 ? 0.4 : 1.8;
-    return 1 + across + (size_.m * size_of(type_) % 32 != 0 ? 1 : 0);
+  /// Whether C's columns, if dense, end inside a sector of memory.
+  [[nodiscard]] bool splits_sectors() const { return size_.m * size_of(type_) % 32 != 0; }
+
+  /// Stores are dearer across C's columns, above all long ones, into parts of sectors, and where they wait for loads.
+  [[nodiscard]] double store_penalty(bool reads_c) const {
+    const double across = size_.n <= size_.m ? 0 : cols_ <= 16 ? 0.31 : 1.34;
+    return 1 + across + (splits_sectors() ? 0.52 : 0) + (reads_c ? 2.1 : 0);
   }
 
   [[nodiscard]] Index steps_of(const WarpTile& tile) const { return tile.steps_with(size_of(type_) / parts_); }
 
-  /// Over a long k, narrow tiles that share lines seem to drift apart, so that the cache misses their second reads.
-  [[nodiscard]] double rereading(const WarpTile& tile, const Extent& grid) const {
-    if (!tile.deep || cols_ > 32 || memory_ < 50 * kMicrosecond) return 1;
-    return std::min(real(rows_ * grid.n + cols_ * grid.m) / real(rows_ + cols_), 1.25);
+  /// These patterns of access were measured to fall short of the memory's rate.
+  [[nodiscard]] double streaming_seconds(const SkinnyTiling& tiling, const Extent& grid) const {
+    const WarpTile& tile = tiling.warp_tile();
+    double share = 1;
+    if (tile.steps == 1 && runs_along_k_ && size_.k > 8) share += 0.3;
+    if (!tile.deep && size_.k > 32) share += 0.16;
+    if (tiling.splits > 1 && grid.m > 1) share += 0.12;
+    const double c_seconds = real(size_.m) * real(size_.n) * real(size_.batch * size_of(type_)) / rates_.memory;
+    return share * memory_ + (splits_sectors() ? 0.12 * c_seconds : 0);
   }
 
-  /// Bounded by a multiprocessor's instructions, by the latency of a warp's loads, and by the memory.
+  /// Each block reads its tile's lines from the shared cache. The warps of tall tiles find B in their own.
+  [[nodiscard]] double cache_seconds(const WarpTile& tile, const Extent& grid) const {
+    const double lines = real(rows_) * real(grid.n) + (tile.deep ? real(cols_) * real(grid.m) : 0);
+    return 0.645 * lines * real(size_.k) * real(size_.batch * size_of(type_) / parts_) / rates_.memory;
+  }
+
+  /// Bounded by a multiprocessor's instructions, by the latency of a warp's loads, by the cache and by the memory.
   [[nodiscard]] double seconds(const SkinnyTiling& tiling, const Extent& grid) const {
     const WarpTile& tile = tiling.warp_tile();
     const double steps = real(ceil_div(size_.k, tile.deep ? 4 * kSkinnyWarps * tiling.splits : 4));
@@ -128,18 +143,20 @@ class Tiler {
     const double squares = tile.down * tile.across;
     const double down = real(rows_) / real(8 * grid.m * (tile.deep ? 1 : kSkinnyWarps));
     const double across = real(cols_) / real(8 * grid.n);
-    const double square = 1760.0 * rates_.processors / rates_.fp64 / kMicrosecond;
-    const double busy = blocks * (0.18 + store_ * down * across + steps * (0.012 * (down + across) + square * squares));
+    const double square = 2800.0 * rates_.processors / rates_.fp64 / kMicrosecond;
+    const double each_step = 0.0054 * (down + across) + square * squares;
+    const double busy = blocks * (0.12 + store_ * down * across + steps * each_step);
 
     const double in_flight = real(steps_of(tile));
-    const double round = 0.32 + 0.019 * in_flight * (tile.down + (tile.deep ? tile.across : 0));
+    const double round = 0.147 + in_flight * (0.019 * tile.down + (tile.deep ? 0.019 : 0.071) * tile.across);
     const double latency = std::max(blocks / tile.resident, 1.0) *
-                           (std::ceil(steps / in_flight) * round + (tile.deep ? 0.094 * squares : 0));
+                           (std::ceil(steps / in_flight) * round + (tile.deep ? 0.24 * squares : 0));
 
+    const double memory = streaming_seconds(tiling, grid) / kMicrosecond;
+    const double cache = cache_seconds(tile, grid) / kMicrosecond;
     const auto fourth = [](double x) { return x * x * x * x; };
-    const double memory = memory_ * rereading(tile, grid) / kMicrosecond;
-    const double work = std::sqrt(std::sqrt(fourth(busy) + fourth(latency) + fourth(memory)));
-    const double adding = tiling.splits == 1 ? 0 : tiling.clustered ? 1.3 : 6;  // A second launch, and its workspace.
+    const double work = std::sqrt(std::sqrt(fourth(busy) + fourth(latency) + fourth(cache) + fourth(memory)));
+    const double adding = tiling.splits == 1 ? 0 : tiling.clustered ? 1 : 2.6;  // A second launch, and its workspace.
     return (2.2 + adding + work) * (rates_.is_hopper ? 1 : kUnmeasuredSlowdown) * kMicrosecond;
   }
 
@@ -149,6 +166,7 @@ class Tiler {
   Index parts_;
   Index rows_;  ///< Real lines, as the tiles count them.
   Index cols_;
+  bool runs_along_k_;  ///< The operand of the rows does.
   double memory_;
   double store_;
 };

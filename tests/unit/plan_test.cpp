@@ -362,7 +362,8 @@ TEST(Decision, TakesTheSkinnyRouteWhereTheVendorIsFarFromTheMemorysLimit) {
     }
     EXPECT_EQ(route(name, {32, 2400, 93536, 1}), Route::vendor) << name;
     EXPECT_EQ(route(name, {49, 13, 785233, 1}), Route::vendor) << name;  // Our tiles would read B twice.
-    EXPECT_EQ(route(name, {4, 1, 84, 1}), Route::vendor) << name;        // Its sums would be less accurate.
+    EXPECT_EQ(route(name, {16, 2450655, 88, 1}), Route::vendor) << name;
+    EXPECT_EQ(route(name, {4, 1, 84, 1}), Route::vendor) << name;  // Its sums would be less accurate.
     EXPECT_EQ(route(name, {1 << 22, 1, 16, 1}), Route::vendor) << name;
   }
 }
