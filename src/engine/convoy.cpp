@@ -43,17 +43,19 @@ class Crew {
     return current.compare_exchange_strong(crew, fresh.get()) ? *fresh.release() : *crew;
   }
 
-  void add(const Ticket& shipment) {
+  /// Returns how many threads now have work, its owner among them.
+  Index add(const Ticket& shipment) {
     // Waking a thread takes as long as moving this much.
     constexpr Index kLeastBytesToWake = Index{256} << 10;
     const Lock lock(mutex_);
     if (shipment->convoy.failure_) std::rethrow_exception(shipment->convoy.failure_);
     waiting_.push_back(shipment);
-    if (shipment->transfer.bytes() < kLeastBytesToWake) return;
+    if (shipment->transfer.bytes() < kLeastBytesToWake) return 1;
     Index wanted = 0;
     for (const Ticket& other : waiting_) wanted += other->transfer.chunks() - other->next_chunk;
     while (threads_ < std::min<Index>(wanted, most_threads_)) hire();
     work_added_.notify_all();
+    return std::min<Index>(wanted, threads_ + 1);
   }
 
   /// Works on `shipment` until it has arrived; with none, on all of `convoy`.
@@ -186,7 +188,8 @@ Convoy::~Convoy() { crew_.dismiss(*this); }
 
 Ticket Convoy::send(const Transfer& transfer, std::shared_ptr<const Event> after, Ticket behind) {
   auto ticket = std::make_shared<Shipment>(Shipment{*this, transfer, std::move(after), std::move(behind)});
-  crew_.add(ticket);
+  transfer.prepare_for(1);  // If even that fails, no thread has touched the target.
+  transfer.prepare_for(crew_.add(ticket));
   return ticket;
 }
 

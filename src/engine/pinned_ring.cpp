@@ -1,5 +1,6 @@
 #include "engine/pinned_ring.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -24,7 +25,40 @@ Ring& ring() {
   return *instance;
 }
 
+/// Adds an idle buffer, and returns whether it could. The lock is let go meanwhile.
+bool grow(Ring& all, std::unique_lock<std::mutex>& lock, Device& allocator) {
+  all.growing = true;
+  lock.unlock();
+  Allocation memory;
+  std::exception_ptr failure;
+  try {
+    memory = allocator.allocate(Memory::pinned, kPinnedBufferBytes);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  all.growing = false;
+  all.changed.notify_all();
+  if (failure && all.made == 0) std::rethrow_exception(failure);
+  if (failure) return false;
+  all.idle.push_back(std::move(memory));
+  ++all.made;
+  return true;
+}
+
 }  // namespace
+
+void pin_buffers(Device& allocator, Index count) {
+  Ring& all = ring();
+  std::unique_lock lock(all.mutex);
+  while (all.made < std::min(count, kMostBuffers)) {
+    if (all.growing) {
+      all.changed.wait(lock);
+    } else if (!grow(all, lock, allocator)) {
+      return;
+    }
+  }
+}
 
 PinnedBuffer::PinnedBuffer(Device& allocator) {
   Ring& all = ring();
@@ -33,25 +67,9 @@ PinnedBuffer::PinnedBuffer(Device& allocator) {
     // The driver pins one buffer at a time anyway, and meanwhile another may come back.
     if (!may_grow || all.growing || all.made == kMostBuffers) {
       all.changed.wait(lock);
-      continue;
+    } else {
+      may_grow = grow(all, lock, allocator);
     }
-    all.growing = true;
-    lock.unlock();
-    std::exception_ptr failure;
-    try {
-      memory_ = allocator.allocate(Memory::pinned, kPinnedBufferBytes);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    lock.lock();
-    all.growing = false;
-    all.changed.notify_all();
-    if (!failure) {
-      ++all.made;
-      return;
-    }
-    if (all.made == 0) std::rethrow_exception(failure);
-    may_grow = false;
   }
   memory_ = std::move(all.idle.back());
   all.idle.pop_back();

@@ -83,9 +83,14 @@ Index Transfer::bytes() const {
   return triangle_ ? x.rows * (x.rows + 1) / 2 * size_of(x.type) : bytes_of(x);
 }
 
-bool Transfer::is_direct() const {
-  return carrier_ != nullptr && !for_cpu_ && !triangle_ && to_.location.memory != Memory::pageable &&
-         from_.location.memory != Memory::pageable;
+bool Transfer::is_direct() const { return carrier_ != nullptr && !for_cpu_ && !triangle_ && !is_buffered(); }
+
+bool Transfer::is_buffered() const {
+  return carrier_ != nullptr && (to_.location.memory == Memory::pageable || from_.location.memory == Memory::pageable);
+}
+
+void Transfer::prepare_for(Index threads) const {
+  if (is_buffered()) pin_buffers(carrier_->device(), serial() ? 1 : threads);
 }
 
 void Transfer::move_chunk(Index index) const {
@@ -123,8 +128,7 @@ void Transfer::move_chunk(Index index) const {
   };
 
   if (carrier_ == nullptr) return read_on_host(to);
-  if (to_.location.memory != Memory::pageable && from_.location.memory != Memory::pageable)
-    return carry(to, from, true);
+  if (!is_buffered()) return carry(to, from, true);
   const PinnedBuffer buffer(carrier_->device());
   const Matrix pinned = dense_like(to, buffer.data());
   if (from_.location.memory == Memory::pageable) {

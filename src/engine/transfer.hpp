@@ -51,10 +51,14 @@ class Transfer {
 
   [[nodiscard]] Chunk whole() const { return {to_.matrix, from_.matrix}; }
 
+  /// Pins the buffers that this many threads need to move chunks at once.
+  void prepare_for(Index threads) const;
   /// Returns when the chunk has arrived.
   void move_chunk(Index index) const;
 
  private:
+  [[nodiscard]] bool is_buffered() const;
+
   Placed to_;
   Placed from_;
   Station* carrier_;  ///< Null within host memory.
