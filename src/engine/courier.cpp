@@ -8,7 +8,7 @@
 namespace anygemm::engine {
 namespace {
 
-/// Both halves together stay in a core's cache.
+/// Small enough that the thread soon has results to take home.
 constexpr Index kHalfBytes = Index{1} << 20;
 static_assert(2 * kHalfBytes <= kPinnedBufferBytes);
 
@@ -29,19 +29,20 @@ void Courier::send(const Transfer& transfer) {
       copy_on_queue(queue_, {pinned, from});
       halves_[current_].parcels.push_back({{to, pinned}, transfer.bytes()});
     } else {
-      copy_on_host({pinned, from});
+      copy_to_pinned({pinned, from});
       copy_on_queue(queue_, {to, pinned});
     }
   }
 }
 
-void Courier::deliver() {
-  if (!buffer_) return;
+bool Courier::deliver() {
+  if (!buffer_) return false;
   Half& earlier = halves_[1 - current_];
   if (!earlier.parcels.empty()) clear(earlier);
   queue_.finish();
   clear(halves_[current_]);
   buffer_.reset();
+  return true;
 }
 
 Matrix Courier::room_for(const Matrix& x) {
@@ -58,7 +59,7 @@ Matrix Courier::room_for(const Matrix& x) {
 
 void Courier::clear(Half& half) {
   if (half.left) half.left->finish();
-  for (const Parcel& parcel : half.parcels) copy_on_host(parcel.chunk, parcel.whole_bytes);
+  for (const Parcel& parcel : half.parcels) copy_from_pinned(parcel.chunk, parcel.whole_bytes);
   half = {};
 }
 

@@ -21,8 +21,8 @@ class Courier {
 
   /// For a whole, stored matrix. A pageable source is read at once, whatever the queue has yet to do.
   void send(const Transfer& transfer);
-  /// Returns when nothing is left for the host to do. Direct transfers may still be in the queue.
-  void deliver();
+  /// Returns when nothing is left for the host to do, and says whether that took a wait for the whole queue.
+  bool deliver();
 
  private:
   /// Part of a result, on its way from the pinned buffer to pageable memory.

@@ -35,12 +35,13 @@ void Dispatch::add(Station& station, std::unique_ptr<Queue> queue, const plan::S
 
 Report Dispatch::run_part(Part& part, Job& job, bool wait, const std::function<void(double)>& progress) {
   try {
-    Report report = run_share(job, part.share, {part.station, *part.queue, part.workspace}, progress);
+    Resources resources{part.station, *part.queue, part.workspace};
+    Report report = run_share(job, part.share, resources, progress);
     report.gpus = part.station.worker().is_cpu ? 0 : 1;
     const plan::Plan& plan = part.share.plan;
     report.reason = report.route == plan.route ? describe(plan.reason) : "the certificate refused the input";
     if (part.turn) {
-      part.turn->end(wait || plan.problem.stages());
+      part.turn->end(wait || plan.problem.stages(), resources.drained);
     } else if (wait) {
       part.queue->finish();
     }

@@ -68,9 +68,10 @@ struct FftRunner::Share {
   /// Returns the bytes that it staged.
   Index run(bool wait, const std::function<void(double)>& progress) const {
     try {
-      const Index staged = run_fft_share(*recipe, arrays, {station, *queue, workspace}, progress);
+      Resources resources{station, *queue, workspace};
+      const Index staged = run_fft_share(*recipe, arrays, resources, progress);
       if (turn) {
-        turn->end(wait || recipe->chunks().problem.carries() || makeshift);
+        turn->end(wait || recipe->chunks().problem.carries() || makeshift, resources.drained);
       } else if (wait || makeshift) {
         queue->finish();
       }

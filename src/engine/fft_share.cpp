@@ -58,7 +58,7 @@ void queue_scaled(Queue& queue, double scale, const Lattice& to, void* to_data, 
 
 class FftPipeline {
  public:
-  FftPipeline(const FftRecipe& recipe, const FftArrays& arrays, const Resources& resources)
+  FftPipeline(const FftRecipe& recipe, const FftArrays& arrays, Resources& resources)
       : recipe_(recipe), chunks_(recipe.chunks()), arrays_(arrays), resources_(resources), slots_(chunks_.slots) {
     if (!chunks_.problem.carries()) return;
     if (chunks_.is_small() && !resources.station.worker().is_cpu) {
@@ -90,7 +90,7 @@ class FftPipeline {
 
   Index finish() {
     if (convoy_) convoy_->wait_for_all();
-    if (courier_) courier_->deliver();
+    if (courier_) resources_.drained = courier_->deliver();
     return staged_bytes_;
   }
 
@@ -170,7 +170,7 @@ class FftPipeline {
   const FftRecipe& recipe_;
   const plan::FftChunks& chunks_;
   const FftArrays& arrays_;
-  const Resources& resources_;
+  Resources& resources_;
   std::vector<Slot> slots_;
   Index next_load_ = 0;
   Index staged_bytes_ = 0;
@@ -214,7 +214,7 @@ FftRecipe::~FftRecipe() {
   for (std::unique_ptr<VendorFft>* plan : {&full_, &last_}) static_cast<void>(plan->release());
 }
 
-Index run_fft_share(const FftRecipe& recipe, const FftArrays& arrays, const Resources& resources,
+Index run_fft_share(const FftRecipe& recipe, const FftArrays& arrays, Resources& resources,
                     const std::function<void(double)>& progress) {
   if (recipe.is_direct() && arrays.scale == 1) {
     resources.queue.transform(recipe.vendor_plan(0), arrays.input, arrays.output, resources.workspace);

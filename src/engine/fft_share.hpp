@@ -45,7 +45,7 @@ struct FftArrays {
 };
 
 /// Returns the bytes that it staged, when all work is queued and all carried results are home.
-Index run_fft_share(const FftRecipe& recipe, const FftArrays& arrays, const Resources& resources,
+Index run_fft_share(const FftRecipe& recipe, const FftArrays& arrays, Resources& resources,
                     const std::function<void(double)>& progress);
 
 }  // namespace anygemm::engine

@@ -47,7 +47,7 @@ struct Lane {
 
 class Pipeline {
  public:
-  Pipeline(Job& job, const plan::Share& share, const Resources& resources)
+  Pipeline(Job& job, const plan::Share& share, Resources& resources)
       : job_(job),
         share_(share),
         plan_(share.plan),
@@ -98,7 +98,7 @@ class Pipeline {
 
   Report finish() {
     if (convoy_) convoy_->wait_for_all();
-    if (courier_) courier_->deliver();
+    if (courier_) resources_.drained = courier_->deliver();
     return report_;
   }
 
@@ -208,7 +208,7 @@ class Pipeline {
   Job& job_;
   const plan::Share& share_;
   const plan::Plan& plan_;
-  const Resources& resources_;
+  Resources& resources_;
   Queue& queue_;
   Lane a_;
   Lane b_;
@@ -221,7 +221,7 @@ class Pipeline {
 
 }  // namespace
 
-Report run_share(Job& job, const plan::Share& share, const Resources& resources,
+Report run_share(Job& job, const plan::Share& share, Resources& resources,
                  const std::function<void(double)>& progress) {
   Pipeline pipeline(job, share, resources);
   const Index steps = share.plan.schedule.steps();

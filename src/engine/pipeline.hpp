@@ -23,11 +23,11 @@ struct Resources {
   Station& station;
   Queue& queue;
   char* workspace;
+  bool drained = false;  ///< Set if the share ends with a wait for the queue.
 };
 
 /// Returns when all work is queued, and staged results are home or on their way in the queue. It waits for each block
 /// only to report `progress`.
-Report run_share(Job& job, const plan::Share& share, const Resources& resources,
-                 const std::function<void(double)>& progress);
+Report run_share(Job& job, const plan::Share& share, Resources& resources, const std::function<void(double)>& progress);
 
 }  // namespace anygemm::engine

@@ -96,10 +96,10 @@ char* Turn::acquire(Index bytes) {
   return static_cast<char*>(workspace_);
 }
 
-void Turn::end(bool wait) {
+void Turn::end(bool wait, bool drained) {
   // Until a wait has seen the release, the driver need not give the memory to another stream or to the application.
   release();
-  if (wait) queue_.finish();
+  if (wait && !(drained && has_pocket())) queue_.finish();
   if (lock_) station_.workspace_released_ = wait ? nullptr : queue_.record();
   if (has_pocket()) {
     station_.pocket_released_ = wait ? nullptr : queue_.record();

@@ -83,7 +83,8 @@ class Turn {
   char* acquire(Index bytes);
 
   /// Ends the turn when the work queued so far is done. A turn that is not ended waits for that work.
-  void end(bool wait);
+  /// If the queue is known to be `drained`, the pocket needs no second wait, which would cost over a microsecond.
+  void end(bool wait, bool drained = false);
 
  private:
   struct Clear {

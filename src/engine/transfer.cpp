@@ -145,7 +145,9 @@ void copy_on_queue(Queue& queue, const Transfer::Chunk& chunk) {
   moved += bytes_of(chunk.to);
 }
 
-void copy_on_host(const Transfer::Chunk& chunk, Index result_bytes) {
+void copy_to_pinned(const Transfer::Chunk& chunk) { copy_matrix(chunk.to, chunk.from, cpu::streaming_copy); }
+
+void copy_from_pinned(const Transfer::Chunk& chunk, Index result_bytes) {
   copy_matrix(chunk.to, chunk.from, host_copier(result_bytes));
 }
 

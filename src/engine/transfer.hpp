@@ -69,8 +69,10 @@ class Transfer {
 };
 
 void copy_on_queue(Queue& queue, const Transfer::Chunk& chunk);
+/// Passes the caches by, since only the device will read it.
+void copy_to_pinned(const Transfer::Chunk& chunk);
 /// A chunk of a result of `result_bytes`, if those are many, passes the caches by.
-void copy_on_host(const Transfer::Chunk& chunk, Index result_bytes = 0);
+void copy_from_pinned(const Transfer::Chunk& chunk, Index result_bytes);
 
 /// By all transfers of the process that involved a GPU.
 Index bytes_moved();
