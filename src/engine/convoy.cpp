@@ -43,7 +43,7 @@ class Crew {
     return current.compare_exchange_strong(crew, fresh.get()) ? *fresh.release() : *crew;
   }
 
-  /// Returns how many threads now have work, its owner among them.
+  /// Returns how many threads may now work at once, its owner among them.
   Index add(const Ticket& shipment) {
     // Waking a thread takes as long as moving this much.
     constexpr Index kLeastBytesToWake = Index{256} << 10;

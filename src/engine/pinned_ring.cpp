@@ -17,6 +17,7 @@ struct Ring {
   std::condition_variable changed;
   std::vector<Allocation> idle;
   Index made = 0;
+  Index most_ahead = kMostBuffers;  ///< To pin before they are needed. A refusal lowers it.
   bool growing = false;
 };
 
@@ -51,11 +52,11 @@ bool grow(Ring& all, std::unique_lock<std::mutex>& lock, Device& allocator) {
 void pin_buffers(Device& allocator, Index count) {
   Ring& all = ring();
   std::unique_lock lock(all.mutex);
-  while (all.made < std::min(count, kMostBuffers)) {
+  while (all.made < std::min(count, all.most_ahead)) {
     if (all.growing) {
       all.changed.wait(lock);
     } else if (!grow(all, lock, allocator)) {
-      return;
+      all.most_ahead = all.made;
     }
   }
 }
@@ -79,7 +80,7 @@ PinnedBuffer::~PinnedBuffer() {
   Ring& all = ring();
   const std::scoped_lock lock(all.mutex);
   all.idle.push_back(std::move(memory_));
-  all.changed.notify_one();
+  all.changed.notify_all();
 }
 
 }  // namespace anygemm::engine
