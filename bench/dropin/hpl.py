@@ -44,8 +44,13 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
     rivals = list(nvblas_ways(program, options.nvblas, options.tiles, folder)) if has_gpu() else []
 
     print(ROW.format(f"n = {options.n}, block {options.block}", "whole, s", "solve, s", "GFLOP/s", "residual"))
-    for way in (PLAIN, ours, *rivals):
+    for way in (PLAIN, ours):
         print(measure(way, program, folder), flush=True)
+    for way in rivals:
+        try:
+            print(measure(way, program, folder), flush=True)
+        except ContestError as cause:  # NVBLAS with pinning can return wrong results.
+            print(cause, flush=True)
     seen = json.loads(report.read_text())
     if seen["calls"] == 0:
         raise ContestError(f"anygemm saw no call: {' '.join(seen['notes'])}")
