@@ -21,6 +21,7 @@ struct Shipment {
   Transfer transfer;
   std::shared_ptr<const Event> after;
   Ticket behind;
+  bool past_caches;
   Index next_chunk = 0;
   int threads_at_work = 0;
 
@@ -133,7 +134,7 @@ class Crew {
     if (!shipment.after) {
       const Index chunk = shipment.next_chunk++;
       if (shipment.begun()) std::erase(waiting_, ticket);
-      work(shipment, lock, [&] { shipment.transfer.move_chunk(chunk); });
+      work(shipment, lock, [&] { shipment.transfer.move_chunk(chunk, shipment.past_caches); });
       return true;
     }
     if (!may_block && !is_reached(*shipment.after)) return false;
@@ -187,7 +188,10 @@ Convoy::Convoy() : crew_(Crew::instance()) {}
 Convoy::~Convoy() { crew_.dismiss(*this); }
 
 Ticket Convoy::send(const Transfer& transfer, std::shared_ptr<const Event> after, Ticket behind) {
-  auto ticket = std::make_shared<Shipment>(Shipment{*this, transfer, std::move(after), std::move(behind)});
+  // Stores that pass the caches by make a call of some megabytes a quarter faster, and a long one a fifth slower.
+  constexpr Index kMostBytesPastCaches = Index{32} << 20;
+  const bool past_caches = (bytes_sent_ += transfer.bytes()) <= kMostBytesPastCaches;
+  auto ticket = std::make_shared<Shipment>(Shipment{*this, transfer, std::move(after), std::move(behind), past_caches});
   transfer.prepare_for(1);  // If even that fails, no thread has touched the target.
   transfer.prepare_for(crew_.add(ticket));
   return ticket;

@@ -33,6 +33,7 @@ class Convoy {
   friend class Crew;
 
   Crew& crew_;
+  Index bytes_sent_ = 0;
   // All guarded by the crew's mutex.
   std::exception_ptr failure_;
   int threads_at_work_ = 0;

@@ -93,7 +93,7 @@ void Transfer::prepare_for(Index threads) const {
   if (is_buffered()) pin_buffers(carrier_->device(), serial() ? 1 : threads);
 }
 
-void Transfer::move_chunk(Index index) const {
+void Transfer::move_chunk(Index index, bool past_caches) const {
   plan::Block block = chunks_.at(index);
   const Index col = block.origin.n;
   const Index cols = block.size.n;
@@ -114,8 +114,8 @@ void Transfer::move_chunk(Index index) const {
       copy_matrix(into.block(first - rows.first, j, count, 1), source.block(first - rows.first, j, count, 1), copy);
     }
   };
-  const auto read_on_host = [&](const Matrix& into) {
-    if (generation_.generator == nullptr) return copy_exactly(into, from, cpu::copy);
+  const auto read_on_host = [&](const Matrix& into, const auto& copy) {
+    if (generation_.generator == nullptr) return copy_exactly(into, from, copy);
     generation_.callbacks->fill(*generation_.generator, {into, generation_.row + rows.first, generation_.col + col},
                                 false);
   };
@@ -127,12 +127,12 @@ void Transfer::move_chunk(Index index) const {
     moved += bytes_of(into);
   };
 
-  if (carrier_ == nullptr) return read_on_host(to);
+  if (carrier_ == nullptr) return read_on_host(to, cpu::copy);
   if (!is_buffered()) return carry(to, from, true);
   const PinnedBuffer buffer(carrier_->device());
   const Matrix pinned = dense_like(to, buffer.data());
   if (from_.location.memory == Memory::pageable) {
-    read_on_host(pinned);
+    read_on_host(pinned, past_caches ? cpu::streaming_copy : cpu::copy);
     carry(to, pinned, for_cpu_);
   } else {
     carry(pinned, from, for_cpu_);

@@ -53,8 +53,8 @@ class Transfer {
 
   /// Pins the buffers that this many threads need to move chunks at once.
   void prepare_for(Index threads) const;
-  /// Returns when the chunk has arrived.
-  void move_chunk(Index index) const;
+  /// Returns when the chunk has arrived. `past_caches` says how a pageable source is written to its pinned buffer.
+  void move_chunk(Index index, bool past_caches) const;
 
  private:
   [[nodiscard]] bool is_buffered() const;
