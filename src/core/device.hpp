@@ -62,6 +62,8 @@ class Queue {
   /// The vendor's GEMM, for m, n, k and batch of at least 1. On a GPU, a conjugated operand is row-major, and int8
   /// operands run along k, with k, `ld`, stride and address multiples of `kInt8Alignment`.
   virtual void gemm(const Product& product) = 0;
+  /// The same, but the host is done sooner with a short product whose like it has met before.
+  virtual void quick_gemm(const Product& product) { gemm(product); }
 
   /// Our own GEMM for the types of the BLAS, with any conjugation. `tiling` is for a product that is no smaller on any
   /// side, and `partial_sums` has the bytes that it asks for.

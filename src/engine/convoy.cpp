@@ -22,6 +22,7 @@ struct Shipment {
   std::shared_ptr<const Event> after;
   Ticket behind;
   bool past_caches;
+  std::unique_ptr<Event> arrival = nullptr;  ///< Set if no thread moves it.
   Index next_chunk = 0;
   int threads_at_work = 0;
 
@@ -192,17 +193,42 @@ Ticket Convoy::send(const Transfer& transfer, std::shared_ptr<const Event> after
   constexpr Index kMostBytesPastCaches = Index{32} << 20;
   const bool past_caches = (bytes_sent_ += transfer.bytes()) <= kMostBytesPastCaches;
   auto ticket = std::make_shared<Shipment>(Shipment{*this, transfer, std::move(after), std::move(behind), past_caches});
+  const bool follows_threads = ticket->behind && !ticket->behind->arrival;
+  if (transfer.is_pinned() && !follows_threads) {
+    queue_pinned(*ticket);
+    return ticket;
+  }
+  if (ticket->behind && !follows_threads) wait(std::exchange(ticket->behind, nullptr));
   transfer.prepare_for(1);  // If even that fails, no thread has touched the target.
   transfer.prepare_for(crew_.add(ticket));
   return ticket;
 }
 
-void Convoy::wait(const Ticket& ticket) { crew_.help(*this, ticket); }
-void Convoy::wait_for_all() { crew_.help(*this, nullptr); }
+void Convoy::queue_pinned(Shipment& shipment) {
+  std::optional<SideQueue>& link = links_.at(shipment.transfer.ends_on_host() ? 1 : 0);
+  Queue& queue = *(link ? *link : link.emplace(shipment.transfer.carrier()));
+  if (const auto after = std::exchange(shipment.after, nullptr)) queue.wait(*after);
+  if (const Ticket behind = std::exchange(shipment.behind, nullptr)) queue.wait(*behind->arrival);
+  copy_on_queue(queue, shipment.transfer.whole());
+  shipment.arrival = queue.record();
+}
+
+void Convoy::wait(const Ticket& ticket) { ticket->arrival ? ticket->arrival->finish() : crew_.help(*this, ticket); }
+
+void Convoy::wait(const Ticket& ticket, Queue& queue) { ticket->arrival ? queue.wait(*ticket->arrival) : wait(ticket); }
+
+void Convoy::wait_for_all() {
+  crew_.help(*this, nullptr);
+  for (std::optional<SideQueue>& link : links_) {
+    if (link) link->hand_back();
+    link.reset();
+  }
+}
 
 void move_now(const Transfer& transfer) {
   Convoy convoy;
-  convoy.wait(convoy.send(transfer));
+  convoy.send(transfer);
+  convoy.wait_for_all();
 }
 
 }  // namespace anygemm::engine

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <exception>
 #include <memory>
+#include <optional>
 
 #include "core/device.hpp"
 #include "engine/transfer.hpp"
@@ -14,6 +16,7 @@ using Ticket = std::shared_ptr<Shipment>;
 
 /// The transfers of one call on one device. The process's copying threads move them, oldest first, and so does the
 /// owner while it waits, so a call never depends on those threads being free. The first failure cancels the rest.
+/// Pinned memory needs no thread: its transfers are queued at once, on one side queue for each direction.
 class Convoy {
  public:
   Convoy();
@@ -25,14 +28,19 @@ class Convoy {
   /// The transfer starts once the event `after` is reached and the transfer `behind` has arrived; both may be null.
   Ticket send(const Transfer& transfer, std::shared_ptr<const Event> after = nullptr, Ticket behind = nullptr);
 
-  /// Both throw the first failure of any of the convoy's transfers.
+  /// All three throw the first failure of any of the convoy's transfers.
   void wait(const Ticket& ticket);
+  /// Returns once work that is added to `queue` will come after the transfer, which may be before it has arrived.
+  void wait(const Ticket& ticket, Queue& queue);
   void wait_for_all();
 
  private:
   friend class Crew;
 
+  void queue_pinned(Shipment& shipment);
+
   Crew& crew_;
+  std::array<std::optional<SideQueue>, 2> links_;  ///< From the host, and to it.
   Index bytes_sent_ = 0;
   // All guarded by the crew's mutex.
   std::exception_ptr failure_;

@@ -34,21 +34,16 @@ void Dispatch::add(Station& station, std::unique_ptr<Queue> queue, const plan::S
 }
 
 Report Dispatch::run_part(Part& part, Job& job, bool wait, const std::function<void(double)>& progress) {
+  const plan::Plan& plan = part.share.plan;
   try {
-    Resources resources{part.station, *part.queue, part.workspace};
-    Report report = run_share(job, part.share, resources, progress);
+    Report report = Resources{part.station, *part.queue, part.turn.get(), part.workspace}.run(
+        wait || plan.problem.stages(),
+        [&](Resources& resources) { return run_share(job, part.share, resources, progress); });
     report.gpus = part.station.worker().is_cpu ? 0 : 1;
-    const plan::Plan& plan = part.share.plan;
     report.reason = report.route == plan.route ? describe(plan.reason) : "the certificate refused the input";
-    if (part.turn) {
-      part.turn->end(wait || plan.problem.stages(), resources.drained);
-    } else if (wait) {
-      part.queue->finish();
-    }
     return report;
   } catch (...) {
     job.abandoned = true;
-    if (!part.queue->capturing()) drain(*part.queue);
     throw;
   }
 }
@@ -78,14 +73,10 @@ std::optional<Report> launch_at_once(Station& station, Queue* queue, const Produ
 
   const std::unique_ptr<Queue> own = queue == nullptr ? station.device().open_queue({}) : nullptr;
   if (own) queue = own.get();
-  try {
-    plan.route == Route::skinny ? queue->skinny_gemm(product, plan.tiling, nullptr) : queue->gemm(product);
-    if (own) own->finish();
-  } catch (...) {
-    if (!queue->capturing()) drain(*queue);
-    throw;
-  }
-  return Report{.gpus = 1, .route = plan.route, .reason = describe(plan.reason)};
+  return Resources{station, *queue, nullptr, nullptr}.run(own != nullptr, [&](Resources&) {
+    plan.route == Route::skinny ? queue->skinny_gemm(product, plan.tiling, nullptr) : queue->quick_gemm(product);
+    return Report{.gpus = 1, .route = plan.route, .reason = describe(plan.reason)};
+  });
 }
 
 void merge(Report& total, const Report& part) {

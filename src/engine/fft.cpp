@@ -67,19 +67,9 @@ struct FftRunner::Share {
 
   /// Returns the bytes that it staged.
   Index run(bool wait, const std::function<void(double)>& progress) const {
-    try {
-      Resources resources{station, *queue, workspace};
-      const Index staged = run_fft_share(*recipe, arrays, resources, progress);
-      if (turn) {
-        turn->end(wait || recipe->chunks().problem.carries() || makeshift, resources.drained);
-      } else if (wait || makeshift) {
-        queue->finish();
-      }
-      return staged;
-    } catch (...) {
-      if (!queue->capturing()) drain(*queue);
-      throw;
-    }
+    const bool waits = wait || recipe->chunks().problem.carries() || makeshift;
+    return Resources{station, *queue, turn.get(), workspace}.run(
+        waits, [&](Resources& resources) { return run_fft_share(*recipe, arrays, resources, progress); });
   }
 };
 

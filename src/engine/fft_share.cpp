@@ -79,7 +79,7 @@ class FftPipeline {
     Slot& slot = slot_of(step);
     const Side in = input_at(step);
     const Side out = output_at(step);
-    wait_for(slot.transfers);
+    for (const Ticket& ticket : std::exchange(slot.transfers, {})) convoy_->wait(ticket, queue);
     if (problem.input == FftStaging::copied) copy(in, true);
     queue.transform(recipe_.vendor_plan(step), in.near, out.near, resources_.workspace + chunks_.ring_bytes());
     if (arrays_.scale != 1) queue_scaled(queue, arrays_.scale, out.seen, out.near, out.seen, out.near);
@@ -129,13 +129,9 @@ class FftPipeline {
                    chunks_.vendor_fft(step).output(), chunks_.problem.output, chunks_.output_offset());
   }
 
-  void wait_for(std::vector<Ticket>& transfers) {
-    for (const Ticket& ticket : std::exchange(transfers, {})) convoy_->wait(ticket);
-  }
-
   void start_load(Index step) {
     Slot& slot = slot_of(step);
-    wait_for(slot.transfers);
+    for (const Ticket& ticket : std::exchange(slot.transfers, {})) convoy_->wait(ticket);
     if (chunks_.problem.input == FftStaging::carried) carry(input_at(step), true, slot);
   }
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "engine/pipeline.hpp"
+#include "engine/resources.hpp"
 #include "plan/fft_chunks.hpp"
 
 namespace anygemm::engine {

@@ -175,7 +175,7 @@ class Pipeline {
     if (!lane.feed.staged()) return block;
     const Index load = lane.flow.load_at(step);
     Slot& slot = lane.slot_of(load);
-    if (slot.transfer) convoy_->wait(std::exchange(slot.transfer, nullptr));
+    if (slot.transfer) convoy_->wait(std::exchange(slot.transfer, nullptr), queue_);
     if (slot.generated) queue_.wait(*std::exchange(slot.generated, nullptr));
     return in_slot(lane, load, block);
   }
@@ -194,7 +194,7 @@ class Pipeline {
   void compute(const Product& block) {
     Extent member = block.size();
     if (member.k == 0) return queue_.add(0, {}, block.beta, block.c);
-    if (plan_.route == Route::vendor) return queue_.gemm(block);
+    if (plan_.route == Route::vendor) return queue_.quick_gemm(block);
     if (plan_.route == Route::skinny) {
       report_.route = Route::skinny;
       return queue_.skinny_gemm(block, plan_.tiling, resources_.workspace + plan_.workspace.residue);

@@ -6,7 +6,7 @@
 
 #include "anygemm/call.hpp"
 #include "engine/callbacks.hpp"
-#include "engine/station.hpp"
+#include "engine/resources.hpp"
 #include "plan/decision.hpp"
 
 namespace anygemm::engine {
@@ -17,13 +17,6 @@ struct Job {
   const plan::Places& places;
   Callbacks callbacks = {};
   std::atomic<bool> abandoned = false;  ///< Set when a share fails, so that the others stop early.
-};
-
-struct Resources {
-  Station& station;
-  Queue& queue;
-  char* workspace;
-  bool drained = false;  ///< Set if the share ends with a wait for the queue.
 };
 
 /// Returns when all work is queued, and staged results are home or on their way in the queue. It waits for each block

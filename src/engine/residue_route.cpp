@@ -60,10 +60,10 @@ class ResidueProduct {
     kernels_.split(head_start, residue::splitter(shape_.type, 0, bytes));
 
     std::vector<residue::Verdict> verdicts(1 + certificate_.levels.plane_bytes() / (residue::kTile * residue::kTile));
-    station_.on_side_queue([&](Queue& side) {
-      side.wait(*judged);
-      side.copy({verdicts.data(), certificate_.counters, std::ssize(verdicts) * Index{sizeof(residue::Verdict)}});
-    });
+    SideQueue side(station_);
+    side->wait(*judged);
+    side->copy({verdicts.data(), certificate_.counters, std::ssize(verdicts) * Index{sizeof(residue::Verdict)}});
+    side.hand_back();
     residue::Counters counters{};
     std::memcpy(&counters, verdicts.data(), sizeof counters);
     if (counters.doubts == 0) head_start_ = likely;

@@ -26,24 +26,22 @@ Location Station::location() const {
   return worker_.is_cpu ? Location{} : Location{Memory::device, device_->info().index};
 }
 
-void Station::on_side_queue(const std::function<void(Queue&)>& work) {
-  std::unique_ptr<Queue> queue;
-  std::unique_lock lock(side_queues_mutex_);
-  if (!side_queues_.empty()) {
-    queue = std::move(side_queues_.back());
-    side_queues_.pop_back();
+SideQueue::SideQueue(Station& station) : station_(station) {
+  if (const std::scoped_lock lock(station.side_queues_mutex_); !station.side_queues_.empty()) {
+    queue_ = std::move(station.side_queues_.back());
+    station.side_queues_.pop_back();
   }
-  lock.unlock();
-  if (!queue) queue = device_->open_side_queue();
-  try {
-    work(*queue);
-  } catch (...) {
-    drain(*queue);
-    throw;
-  }
-  queue->finish();
-  lock.lock();
-  side_queues_.push_back(std::move(queue));
+  if (!queue_) queue_ = station.device().open_side_queue();
+}
+
+SideQueue::~SideQueue() {
+  if (queue_) drain(*queue_);
+}
+
+void SideQueue::hand_back() {
+  queue_->finish();
+  const std::scoped_lock lock(station_.side_queues_mutex_);
+  station_.side_queues_.push_back(std::move(queue_));
 }
 
 std::unique_ptr<Queue> own_queue(Device& device, bool alone) {

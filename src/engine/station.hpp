@@ -30,10 +30,8 @@ class Station {
   /// Where its workspace lies.
   [[nodiscard]] Location location() const;
 
-  /// Runs `work` on an idle side queue, and waits for what it queued, also if it throws.
-  void on_side_queue(const std::function<void(Queue&)>& work);
-
  private:
+  friend class SideQueue;
   friend class Turn;
 
   std::unique_ptr<Device> device_;
@@ -46,6 +44,25 @@ class Station {
   StreamName pocket_stream_;                ///< Of that event.
   std::mutex side_queues_mutex_;
   std::vector<std::unique_ptr<Queue>> side_queues_;
+};
+
+/// The loan of an idle side queue. One that is not handed back is drained, as on the way out of a failure.
+class SideQueue {
+ public:
+  explicit SideQueue(Station& station);
+  SideQueue(const SideQueue&) = delete;
+  SideQueue& operator=(const SideQueue&) = delete;
+  ~SideQueue();
+
+  Queue& operator*() const { return *queue_; }
+  Queue* operator->() const { return queue_.get(); }
+
+  /// Waits for its work.
+  void hand_back();
+
+ private:
+  Station& station_;
+  std::unique_ptr<Queue> queue_;
 };
 
 /// A queue behind the work on the device's default stream. Devices that share a call may be one card, so each of them

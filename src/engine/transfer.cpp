@@ -85,6 +85,10 @@ Index Transfer::bytes() const {
 
 bool Transfer::is_direct() const { return carrier_ != nullptr && !for_cpu_ && !triangle_ && !is_buffered(); }
 
+bool Transfer::is_pinned() const {
+  return is_direct() && (to_.location.memory == Memory::pinned || from_.location.memory == Memory::pinned);
+}
+
 bool Transfer::is_buffered() const {
   return carrier_ != nullptr && (to_.location.memory == Memory::pageable || from_.location.memory == Memory::pageable);
 }
@@ -120,10 +124,10 @@ void Transfer::move_chunk(Index index, bool past_caches) const {
                                 false);
   };
   const auto carry = [&](const Matrix& into, const Matrix& source, bool exactly) {
-    carrier_->on_side_queue([&](Queue& queue) {
-      const auto copy = [&](const Copy& part) { queue.copy(part); };
-      exactly ? copy_exactly(into, source, copy) : copy_matrix(into, source, copy);
-    });
+    SideQueue queue(*carrier_);
+    const auto copy = [&](const Copy& part) { queue->copy(part); };
+    exactly ? copy_exactly(into, source, copy) : copy_matrix(into, source, copy);
+    queue.hand_back();
     moved += bytes_of(into);
   };
 

@@ -48,6 +48,10 @@ class Transfer {
 
   /// Whether a GPU can make the whole copy by itself.
   [[nodiscard]] bool is_direct() const;
+  /// Whether it is direct and has pinned memory at one end, so that queueing it takes the host no time.
+  [[nodiscard]] bool is_pinned() const;
+  /// For a direct transfer.
+  [[nodiscard]] Station& carrier() const { return *carrier_; }
 
   [[nodiscard]] Chunk whole() const { return {to_.matrix, from_.matrix}; }
 

@@ -39,9 +39,10 @@ if(DEFINED ENV{ANYGEMM_JOIN_KERNELS})
 endif()
 
 add_library(anygemm_cuda MODULE
-  ${shared_sources} cuda/backend.cpp cuda/cublas.cpp cuda/platform.cpp residue_kernels.cpp ${cuda_kernels})
+  ${shared_sources} cuda/backend.cpp cuda/cublas.cpp cuda/platform.cpp cuda/recipes.cpp residue_kernels.cpp
+  ${cuda_kernels})
 target_compile_options(anygemm_cuda PRIVATE ${kernel_flags})
 # A private, static runtime keeps our errors out of the application's cudaGetLastError.
 target_link_libraries(anygemm_cuda PRIVATE
-  anygemm_hopper anygemm_residue CUDA::cudart_static CUDA::cublas CUDA::cuda_driver)
+  anygemm_hopper anygemm_residue CUDA::cudart_static CUDA::cublas CUDA::cublasLt CUDA::cuda_driver)
 target_link_options(anygemm_cuda PRIVATE LINKER:--exclude-libs,ALL)

@@ -18,6 +18,7 @@ class Blas {
 
   virtual void set_stream(Stream stream) = 0;
   virtual void gemm(const Product& product) = 0;
+  virtual void quick_gemm(const Product& product) { gemm(product); }
   virtual void rank_update(const Update& update) = 0;
   virtual void solve(const Solve& solve) = 0;
 };

@@ -80,6 +80,8 @@ class GpuQueue final : public Queue {
   }
 
   void gemm(const Product& product) override { use_blas(&Blas::gemm, product); }
+  // A graph would keep the handle's workspace, and could run beside its other work.
+  void quick_gemm(const Product& product) override { use_blas(capturing_ ? &Blas::gemm : &Blas::quick_gemm, product); }
   void rank_update(const Update& update) override { use_blas(&Blas::rank_update, update); }
   void solve(const Solve& solve) override { use_blas(&Blas::solve, solve); }
 

@@ -7,13 +7,11 @@
 #include "anygemm/error.hpp"
 #include "core/types.hpp"
 #include "gpu/blas.hpp"
+#include "gpu/cuda/cublas_terms.hpp"
+#include "gpu/cuda/recipes.hpp"
 
 namespace anygemm::gpu {
 namespace {
-
-void check(cublasStatus_t status, const char* operation) {
-  if (status != CUBLAS_STATUS_SUCCESS) fail(operation, cublasGetStatusString(status));
-}
 
 /// A routine of the cuBLAS that made our handles. By its plain name, or through `dlsym`, it could be a preloaded
 /// stand-in's, such as our own.
@@ -43,30 +41,6 @@ struct Routines {
 const Routines& own() {
   static const Routines routines;
   return routines;
-}
-
-cudaDataType data_type(Type type) {
-  switch (type) {
-    case Type::f32: return CUDA_R_32F;
-    case Type::f64: return CUDA_R_64F;
-    case Type::c64: return CUDA_C_32F;
-    case Type::c128: return CUDA_C_64F;
-    case Type::f16: return CUDA_R_16F;
-    case Type::bf16: return CUDA_R_16BF;
-    case Type::i8: return CUDA_R_8I;
-    case Type::i32: return CUDA_R_32I;
-  }
-  return CUDA_R_64F;
-}
-
-cublasComputeType_t compute_type(Type output) {
-  if (output == Type::i32) return CUBLAS_COMPUTE_32I;
-  return output == Type::f64 || output == Type::c128 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
-}
-
-cublasOperation_t operation_on(const Matrix& x) {
-  if (!x.row_major) return CUBLAS_OP_N;
-  return x.conjugated ? CUBLAS_OP_C : CUBLAS_OP_T;
 }
 
 cublasFillMode_t fill_mode(bool lower) { return lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER; }
@@ -111,13 +85,21 @@ class Cublas final : public Blas {
   Cublas& operator=(const Cublas&) = delete;
   ~Cublas() override { cublasDestroy(handle_); }
 
-  void set_stream(Stream stream) override { check(cublasSetStream(handle_, stream), "cublasSetStream"); }
+  void set_stream(Stream stream) override {
+    check(cublasSetStream(handle_, stream), "cublasSetStream");
+    stream_ = stream;
+  }
   void gemm(const Product& product) override;
+  void quick_gemm(const Product& product) override {
+    if (!recipes_.launch(reinterpret_cast<cublasLtHandle_t>(handle_), product, stream_)) gemm(product);
+  }
   void rank_update(const Update& update) override;
   void solve(const Solve& solve) override;
 
  private:
+  Recipes recipes_;
   cublasHandle_t handle_ = nullptr;
+  Stream stream_ = nullptr;
 };
 
 void Cublas::gemm(const Product& product) {
