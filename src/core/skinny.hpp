@@ -13,8 +13,11 @@ struct WarpTile {
   bool deep;  ///< Whether a block's warps share one tile and divide k, or each take a tile and all of k.
   int down;
   int across;
-  int steps;     ///< Of 4 along k, whose loads are in flight together.
-  int resident;  ///< The blocks whose registers one multiprocessor holds.
+  int steps;                ///< Of 4 along k, whose loads are in flight together.
+  int resident;             ///< The blocks whose registers one multiprocessor holds.
+  bool holds_rows = false;  ///< It keeps all of k in registers, and goes across a square at a time.
+
+  [[nodiscard]] constexpr bool takes_depth(Index k) const { return !holds_rows || k <= 4 * steps; }
 
   /// A long k needs as many bytes in flight in either precision.
   [[nodiscard]] constexpr int steps_with(Index real_bytes) const { return deep && real_bytes == 4 ? 2 * steps : steps; }
@@ -24,9 +27,11 @@ inline constexpr int kSkinnyWarps = 4;
 inline constexpr int kMostClusterBlocks = 8;
 
 inline constexpr std::array kWarpTiles{
-    WarpTile{true, 1, 1, 8, 8},  WarpTile{true, 2, 2, 4, 6},  WarpTile{true, 4, 1, 4, 5},  WarpTile{true, 4, 4, 4, 3},
-    WarpTile{true, 5, 5, 4, 2},  WarpTile{false, 8, 1, 1, 6}, WarpTile{false, 2, 2, 4, 8}, WarpTile{false, 4, 2, 4, 5},
-    WarpTile{false, 4, 4, 2, 4}, WarpTile{false, 4, 5, 5, 3}};
+    WarpTile{true, 1, 1, 8, 8},        WarpTile{true, 2, 2, 4, 6},         WarpTile{true, 4, 1, 4, 5},
+    WarpTile{true, 4, 4, 4, 3},        WarpTile{true, 5, 5, 4, 2},         WarpTile{false, 8, 1, 1, 6},
+    WarpTile{false, 2, 2, 4, 8},       WarpTile{false, 4, 2, 4, 5},        WarpTile{false, 4, 4, 2, 4},
+    WarpTile{false, 4, 5, 5, 3},       WarpTile{false, 4, 12, 9, 3, true}, WarpTile{false, 4, 12, 4, 5, true},
+    WarpTile{false, 4, 12, 6, 4, true}};
 
 struct SkinnyTiling {
   int tile = 0;             ///< One of `kWarpTiles`.

@@ -56,39 +56,40 @@ Gate::Gate() : cpu_(cpu_rates()) {
   if (closed_because_ == nullptr && only_cpu && !always_) closed_because_ = kOnlyCpu;
 }
 
-Ruling Gate::rule(const Call& call, bool pageable) {
+Ruling Gate::rule(const Call& call, Memory kind) {
   if (always_) return {};
   if (!call.reads_inputs()) return {kTooSmall};
   const plan::Work work = work_of(call);
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
-  const double expected = model * slowness_of(call, model).get();
+  const double expected = model * slowness_of(call, kind, model).get();
   if (!gpu_.is_made()) {
-    const double gain = expected - plan::offload_cost(work, pageable, cpu_, likely_gpu_);
+    const double gain = expected - plan::offload_cost(work, kind == Memory::pageable, cpu_, likely_gpu_);
     if (gain <= 0) return {kTooSmall};
     if (missed_gain_ + gain < kStartSeconds && !has_used_gpu())
       return {"the gain so far does not pay for looking for a GPU"};
   }
   const std::optional<plan::Rates>& gpu = started_gpu();
   if (!gpu) return {closed_because_ = kNoGpu};
-  const double cost = plan::offload_cost(work, pageable, cpu_, *gpu);
+  const double cost = plan::offload_cost(work, kind == Memory::pageable, cpu_, *gpu);
   if (cost >= expected) return {kTooSmall};
   // The engine knows only the model, by which it would hand the call back to a slow BLAS.
   return {.offload = cost < model ? ANYGEMM_OFFLOAD_UNSET : ANYGEMM_OFFLOAD_ALWAYS};
 }
 
-void Gate::learn(const Call& call, double seconds, bool pageable) {
+void Gate::learn(const Call& call, double seconds, Memory kind) {
   if (always_ || !call.reads_inputs()) return;
-  seconds = std::min(seconds, slowest_seconds(call));
+  seconds = std::min(seconds, slowest_seconds(call, kind));
   const plan::Work work = work_of(call);
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
-  slowness_of(call, model).note(seconds / model);
+  slowness_of(call, kind, model).note(seconds / model);
   if (gpu_.is_made()) return;
-  if (const double gain = seconds - plan::offload_cost(work, pageable, cpu_, likely_gpu_); gain > 0)
+  if (const double gain = seconds - plan::offload_cost(work, kind == Memory::pageable, cpu_, likely_gpu_); gain > 0)
     missed_gain_ += gain;
 }
 
-Gate::Slowness& Gate::slowness_of(const Call& call, double model_seconds) {
-  auto& sizes = slowness_[static_cast<std::size_t>(call.routine)][call.c.type - ANYGEMM_FLOAT32];
+Gate::Slowness& Gate::slowness_of(const Call& call, Memory kind, double model_seconds) {
+  auto& sizes =
+      slowness_[kind == Memory::managed ? 1 : 0][static_cast<std::size_t>(call.routine)][call.c.type - ANYGEMM_FLOAT32];
   return sizes[std::clamp<int>(std::ilogb(model_seconds * 1e6), 0, std::ssize(sizes) - 1)];
 }
 

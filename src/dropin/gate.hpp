@@ -26,15 +26,15 @@ class ANYGEMM_API Gate {
   [[nodiscard]] bool verifies() const { return verifies_; }
 
   /// Why `call` need not be weighed; null if it must. It only reads, so threads do not contend.
-  [[nodiscard]] const char* turns_away(const Call& call) const {
+  [[nodiscard]] const char* turns_away(const Call& call, Memory kind = Memory::pageable) const {
     if (const char* why = closed_because_.load(std::memory_order_relaxed)) return why;
-    return !always_ && slowest_seconds(call) < plan::kLeastOffloadSeconds ? kTooSmall : nullptr;
+    return !always_ && slowest_seconds(call, kind) < plan::kLeastOffloadSeconds ? kTooSmall : nullptr;
   }
 
   /// Starts the GPU if the time has come.
-  Ruling rule(const Call& call, bool pageable = true);
+  Ruling rule(const Call& call, Memory kind = Memory::pageable);
   /// Takes note that the CPU needed `seconds` for `call`.
-  void learn(const Call& call, double seconds, bool pageable = true);
+  void learn(const Call& call, double seconds, Memory kind = Memory::pageable);
 
  private:
   static constexpr const char* kTooSmall = "it is too small to gain from a GPU";
@@ -51,10 +51,13 @@ class ANYGEMM_API Gate {
     std::atomic<double> confirmed_ = 0;
   };
 
-  /// What not even the reference BLAS exceeds by much, at a nanosecond for each real multiply-add.
-  static double slowest_seconds(const Call& call) { return call.volume() * 1e-9; }
+  /// What not even the reference BLAS exceeds by much, at a nanosecond for each real multiply-add. Managed memory may
+  /// first have to come from a GPU.
+  static double slowest_seconds(const Call& call, Memory kind) {
+    return call.volume() * 1e-9 + (kind == Memory::managed ? 1e-3 : 0);
+  }
 
-  Slowness& slowness_of(const Call& call, double model_seconds);
+  Slowness& slowness_of(const Call& call, Memory kind, double model_seconds);
   /// The rates of the GPU that was started, which this does on first use. Empty if there is none.
   const std::optional<plan::Rates>& started_gpu();
 
@@ -66,8 +69,8 @@ class ANYGEMM_API Gate {
   plan::Rates likely_gpu_;  ///< Until one is started.
   Once<std::optional<plan::Rates>> gpu_;
 
-  /// By routine, type and the binary exponent of the model's microseconds.
-  std::array<std::array<std::array<Slowness, 24>, 4>, 5> slowness_;
+  /// By whether the memory is managed, routine, type and the binary exponent of the model's microseconds.
+  std::array<std::array<std::array<std::array<Slowness, 24>, 4>, 5>, 2> slowness_;
   std::atomic<double> missed_gain_ = 0;  ///< What a GPU would have saved so far, in seconds.
 };
 

@@ -222,24 +222,21 @@ bool are_surely_on_host(const void* a, const void* b, const void* c) noexcept {
          (b == nullptr || is_surely_host(b));
 }
 
-int gpu_holding(const Call& call) noexcept {
-  if (!may_meet_gpu_memory()) return kOnHost;
+Whereabouts whereabouts(const Call& call) noexcept {
+  if (!may_meet_gpu_memory()) return {};
   if (!engine().error.empty()) {
     complain_once(ANYGEMM_NO_DEVICE, context_for({}).error.c_str());
-    return kOnHost;
+    return {};
   }
-  int gpu = gpu_holding(call.c);
-  if (!call.reads_inputs()) return gpu;
-  if (gpu == kOnHost) gpu = gpu_holding(call.a);
-  return gpu == kOnHost ? gpu_holding(call.b) : gpu;
-}
-
-bool has_pageable_operand(const Call& call) noexcept {
-  if (!may_meet_gpu_memory() || !engine().error.empty()) return true;
-  const auto is_pageable = [](const anygemm_matrix& x) {
-    return x.data != nullptr && location_of(x).memory == ANYGEMM_PAGEABLE;
-  };
-  return is_pageable(call.c) || (call.reads_inputs() && (is_pageable(call.a) || is_pageable(call.b)));
+  Memory kind = Memory::pinned;
+  for (const anygemm_matrix* x : {&call.c, &call.a, &call.b}) {
+    if (x->data == nullptr || (x != &call.c && !call.reads_inputs())) continue;
+    const anygemm_location place = location_of(*x);
+    if (place.memory == ANYGEMM_DEVICE) return {place.device};
+    if (place.memory == ANYGEMM_PAGEABLE) kind = Memory::pageable;
+    if (place.memory == ANYGEMM_MANAGED && kind == Memory::pinned) kind = Memory::managed;
+  }
+  return {.host_kind = kind};
 }
 
 std::optional<anygemm_device_info> start_gpu() noexcept {

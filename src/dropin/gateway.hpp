@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "anygemm/location.hpp"
 #include "dropin/call.hpp"
 #include "dropin/ledger.hpp"
 
@@ -46,20 +47,23 @@ ANYGEMM_API const char* why_unready(const Venue& venue) noexcept;
 /// Whether a call has been served on a GPU, whose start is then paid for.
 ANYGEMM_API bool has_used_gpu() noexcept;
 
-/// Whether `gpu_holding` can find anything at all. It costs a few nanoseconds.
+/// Whether `whereabouts` can find anything but pageable memory. It costs a few nanoseconds.
 ANYGEMM_API bool may_meet_gpu_memory() noexcept;
 
-/// Whether it is plain without asking the driver that `gpu_holding` would find none of these. `b` may be null.
+/// Whether it is plain without asking the driver that these are pageable. `b` may be null.
 ANYGEMM_API bool are_surely_on_host(const void* a, const void* b, const void* c) noexcept;
 
 inline constexpr int kOnHost = -1;
 
-/// The GPU in whose own memory an operand of `call` lies, or on which a region holds one; the result's comes first.
-/// `kOnHost` if the host can reach them all: an `optional` would stall the return. It loads no GPU driver.
-ANYGEMM_API int gpu_holding(const Call& call) noexcept;
+struct Whereabouts {
+  /// The GPU in whose own memory an operand lies, or on which a region holds one; the result's comes first.
+  /// `kOnHost` if the host can reach them all: an `optional` would stall the return.
+  int gpu = kOnHost;
+  Memory host_kind = Memory::pageable;  ///< Then pageable if any operand is; or else managed if any is.
+};
 
-/// False if a GPU can copy all of the operands by itself. It loads no GPU driver either.
-ANYGEMM_API bool has_pageable_operand(const Call& call) noexcept;
+/// It loads no GPU driver.
+ANYGEMM_API Whereabouts whereabouts(const Call& call) noexcept;
 
 /// Starts the GPUs that the settings choose, and describes the first. Empty if there is none to use.
 ANYGEMM_API std::optional<anygemm_device_info> start_gpu() noexcept;

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "core/storage.hpp"
+#include "cpu/idle_cores.hpp"
 #include "engine/convoy.hpp"
 #include "engine/courier.hpp"
+#include "engine/registry.hpp"
 #include "engine/residue_route.hpp"
 #include "plan/timeline.hpp"
 
@@ -16,6 +18,14 @@ namespace {
 
 /// Enough loads under way to keep the copying threads busy; more would only lengthen their queue.
 constexpr Index kMostLoadsAhead = 8;
+
+/// Who copies changes no bit of the result, so it may depend on the moment.
+bool wants_threads(const plan::Share& share) {
+  const plan::Plan& plan = share.plan;
+  return !plan::stages_on_own_queue(plan.problem, plan.schedule, share.rates) ||
+         (plan::gains_from_idle_cores(plan.problem, plan.schedule) &&
+          cpu::half_are_idle(cpu_station().device().info().processors));
+}
 
 struct Slot {
   Ticket transfer;                        ///< The latest into or out of it.
@@ -60,7 +70,7 @@ class Pipeline {
     const plan::Problem& problem = plan_.problem;
     if (!problem.stages()) return;
     courier_.emplace(resources.station.device(), queue_);
-    if (!plan::stages_on_own_queue(problem, plan_.schedule, share.rates)) convoy_.emplace();
+    if (wants_threads(share)) convoy_.emplace();
     // The host and other queues know nothing of the workspace's allocation or of the work on the caller's stream.
     if (convoy_ || problem.host_reads()) queue_.finish();
   }

@@ -15,8 +15,8 @@ namespace {
 constexpr Index kLeastChunkBytes = Index{512} << 10;
 /// Small transfers are cut finer, so that they too get several threads.
 constexpr Index kLeastChunks = 8;
-/// Results above this size would push everything else out of the caches.
-constexpr Index kStreamingBytes = Index{4} << 20;
+/// Results above this size would push everything else out of a core's cache.
+constexpr Index kStreamingBytes = Index{1536} << 10;
 
 std::atomic<Index> moved = 0;
 

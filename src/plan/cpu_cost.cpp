@@ -66,7 +66,7 @@ CpuCost cpu_cost(const Rates& cpu, Type input, const Extent& size) {
   const double core = is_single(input) || widens ? 2 * kCoreFp64 : kCoreFp64;
   const double arithmetic = 2 * work_of(size) / (core * speedup(threads));
   const double starts = calls * (kSecondsACall + kSecondsAThread * (threads - 1));
-  return {real(size.batch) * (starts + inputs + arithmetic + output), threads >= 2};
+  return {real(size.batch) * (starts + inputs + arithmetic + output), threads >= std::max(2, cpu.processors / 4)};
 }
 
 }  // namespace anygemm::plan

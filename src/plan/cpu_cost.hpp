@@ -10,7 +10,7 @@ Rates cpu_rates(int processors);
 
 struct CpuCost {
   double seconds = 0;
-  bool threaded = false;  ///< Whether the BLAS is expected to wake threads.
+  bool crowds = false;  ///< Whether the BLAS is expected to wake threads on a good part of the cores.
 };
 
 CpuCost cpu_cost(const Rates& cpu, Type input, const Extent& size);

@@ -68,9 +68,9 @@ double seconds_to_beat(double cpu_seconds, const Places& places) {
 double handicapped(double seconds, const CpuCost& rival, const Rates& cpu) {
   if (cpu.processors == 1) return seconds;
   const double handicap = std::clamp(kCrowdedSlowdown * seconds, kLeastCrowdedSeconds, kMostCrowdedSeconds);
-  // A loop of calls that the BLAS would run on one thread leaves none spinning. The program's other calls may, so the
-  // gain must still be twofold.
-  return seconds + (rival.threaded ? handicap : std::min(handicap, seconds));
+  // A loop of calls that the BLAS would run on few threads leaves most cores free. The program's other calls may not,
+  // so the gain must still be twofold.
+  return seconds + (rival.crowds ? handicap : std::min(handicap, seconds));
 }
 
 bool too_small_to_offload(const Product& product, const Places& places, const Rates& cpu) {

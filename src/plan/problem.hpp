@@ -37,7 +37,7 @@ struct Problem {
   Feed b;
   Feed c;
   bool reads_c = false;
-  bool unaided = false;  ///< Copying threads are to be avoided, since they may find no core.
+  bool unaided = false;  ///< The plan must not count on copying threads, which may find no core.
 
   bool operator==(const Problem&) const = default;
 

@@ -86,6 +86,7 @@ class Tiler {
     for (int index = 0; index < std::ssize(kWarpTiles); ++index) {
       const SkinnyTiling whole{index, size_.n > size_.m};
       const WarpTile& tile = whole.warp_tile();
+      if (tile.holds_rows) continue;
       if (4 * tile.across >= cols_ + 8 || (tile.deep && 4 * tile.down >= rows_ + 8)) continue;
       const Extent grid = whole.grid(type_, size_);
       if (real(grid.m) * real(grid.n) * real(grid.batch) > kMostBlocks) continue;

@@ -63,6 +63,13 @@ bool stages_on_own_queue(const Problem& problem, const Schedule& schedule, const
   return problem.unaided || bytes_from(Source::pageable, problem, volumes_of(problem, schedule)) <= kMostUnaidedBytes;
 }
 
+bool gains_from_idle_cores(const Problem& problem, const Schedule& schedule) {
+  constexpr double kLeastBytesOneWay = 2 << 20;
+  const Volumes bytes = volumes_of(problem, schedule);
+  const double out = problem.c.source == Source::pageable ? static_cast<double>(bytes.c) : 0;
+  return std::max(bytes_from(Source::pageable, problem, bytes) - out, out) >= kLeastBytesOneWay;
+}
+
 double own_queue_seconds(double pageable_bytes, double direct_bytes, const Rates& rates) {
   const double rate = pageable_bytes <= kMostCachedCopyBytes ? kCachedCopyBytesPerSecond : kOneThreadBytesPerSecond;
   return kOwnQueueSeconds + pageable_bytes / rate + direct_bytes / rates.link;

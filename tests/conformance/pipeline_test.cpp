@@ -89,7 +89,7 @@ TEST(Pipeline, MovesMoreThanAPinnedBufferHolds) {
 }
 
 TEST(Pipeline, BringsHomeAResultThatFillsTheCallersPinnedBuffer) {
-  expect_within(kAmple, ExactProduct(in_memory(Memory::pageable, {.size = {620, 600, 2, 1}, .c = {.padding = 1}})));
+  expect_within(kAmple, ExactProduct(in_memory(Memory::pageable, {.size = {500, 500, 20, 1}, .c = {.padding = 1}})));
 }
 
 TEST(AcceleratorPipeline, MovesEachByteOnceWithAnAmpleBudget) {
@@ -201,6 +201,17 @@ TEST(SimulatorPipeline, GoesWrongWithoutItsFinishes) {
   for (const Memory memory : {Memory::pageable, Memory::pinned}) {
     EXPECT_GT(count_missed(ExactProduct(in_memory(memory, kStreamed)), under(kTight), Operation::finish), 0);
   }
+}
+
+TEST(SimulatorPipeline, OrdersPinnedBlocksOnTheDeviceAlone) {
+  const ExactProduct exact(in_memory(Memory::pinned, kStreamed));
+  const PlacedProduct placed(exact);
+  simulator().reset(0);
+  under(kTight)(placed);
+  EXPECT_GT(simulator().count(Operation::copy), 12);
+  EXPECT_LE(simulator().count(Operation::finish), 4);
+  EXPECT_GT(count_missed(exact, under(kTight), Operation::wait), 3);
+  fail_every_step(exact, under(kTight));
 }
 
 TEST(SimulatorFailures, OfEveryStepOfThePipeline) {

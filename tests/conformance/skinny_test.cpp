@@ -48,8 +48,8 @@ void check_tiling(const ExactProduct& exact, const SkinnyTiling& tiling) {
 TEST(AcceleratorSkinny, EveryTileAtItsEdges) {
   int turn = 0;
   for (const Type type : kBlasTypes) {
-    for (const Extent& size :
-         {Extent{1, 1, 1, 1}, Extent{7, 9, 67, 3}, Extent{41, 33, 1031, 1}, Extent{259, 17, 19, 2}}) {
+    for (const Extent& size : {Extent{1, 1, 1, 1}, Extent{7, 9, 67, 3}, Extent{41, 33, 1031, 1}, Extent{259, 17, 19, 2},
+                               Extent{131, 101, 36, 1}, Extent{97, 33, 29, 2}, Extent{33, 50, 13, 1}}) {
       if (!on_gpu() && size.m != 7) continue;
       for (int form = 0; form < (on_gpu() ? 4 : 1); ++form, ++turn) {
         Case spec{type, size, is_complex(type) ? Scalar(2, -4) : 3, turn % 3 == 0 ? 0 : -2};
@@ -57,7 +57,9 @@ TEST(AcceleratorSkinny, EveryTileAtItsEdges) {
         spec.b = in_form((form + turn / 4) % 4, {.padding = turn % 3});
         spec.c = {.padding = turn % 5};
         const ExactProduct exact(spec);
-        for (const SkinnyTiling& tiling : every_tiling()) check_tiling(exact, tiling);
+        for (const SkinnyTiling& tiling : every_tiling()) {
+          if (tiling.warp_tile().takes_depth(size.k)) check_tiling(exact, tiling);
+        }
       }
     }
   }

@@ -1,6 +1,8 @@
 /* A program that keeps arrays on the GPU with anygemm's regions, and still calls the plain BLAS. */
+#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "anygemm/anygemm.h"
 #include "program.h"
@@ -93,6 +95,22 @@ static void partly_held(void) {
   end(held);
 }
 
+/* On the simulator only. */
+static void managed(void) {
+  const union {
+    void* address;
+    double* (*function)(int64_t);
+  } allocate = {dlsym(dlopen("libsim_memory.so", RTLD_NOW), "sim_allocate_managed")};
+  const Product host = make_product(kSide, 0);
+  const int entries = kSide * kSide;
+  double* all = allocate.function(3 * sizeof(double) * entries);
+  memcpy(all, host.a, 3 * sizeof(double) * entries);
+  const Product product = {kSide, all, all + entries, all + entries + entries, host.expected};
+  for (int call = 0; call < 8; ++call) multiply(product, call > 0);
+  EXPECT(holds_multiple(product, 8));
+  free_product(host);
+}
+
 static void small(void) { check_product(8, 0); }
 static void large(void) { check_product(400, 0); }
 
@@ -109,6 +127,7 @@ int main(int count, char** arguments) {
                                        {"level3_in_region", level3_in_region},
                                        {"device_pointers", device_pointers},
                                        {"partly_held", partly_held},
+                                       {"managed", managed},
                                        {"small", small},
                                        {"large", large},
                                        {"look_alikes", look_alikes}};

@@ -150,6 +150,14 @@ def test_a_gpu_that_runs_already_need_not_be_paid_for(simulated, before, is_offl
     assert (run.calls(m=400, where="gpu") > 0) == is_offloaded
 
 
+@pytest.mark.parametrize(("scenario", "gpu_calls"), [("managed", 6), ("look_alikes", 0)])
+def test_small_calls_leave_a_cpu_that_is_slow_on_managed_memory(simulated, request, scenario, gpu_calls):
+    if request.config.getoption("--sanitizers"):
+        pytest.skip("sanitized")
+    run = with_flaw(simulated, "waits for pages", "device_pointers", scenario, program="resident")
+    assert run.report["gpu_calls"] == 7 + gpu_calls
+
+
 def test_looking_for_a_gpu_in_vain_is_silent(no_gpu):
     run = with_flaw(no_gpu, "slow", *["large"] * 12)
     assert (counts(run), run.err) == ((12, 0, 0), "")

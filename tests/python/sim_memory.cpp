@@ -27,6 +27,8 @@ ANYGEMM_API void* sim_allocate(int gpu, Index bytes) {
   return device_at(gpu)->allocate(Memory::device, bytes).release();
 }
 
+ANYGEMM_API void* sim_allocate_managed(Index bytes) { return device_at(0)->allocate(Memory::managed, bytes).release(); }
+
 ANYGEMM_API void* sim_create_stream(int gpu) { return entry<sim::Control>(sim::kControlEntry).create_stream(gpu); }
 
 ANYGEMM_API void sim_copy(int gpu, void* stream, void* to, const void* from, Index bytes) {

@@ -100,7 +100,8 @@ class SimQueue final : public Queue {
     check_product(product);
     require(is_blas_type(product.a.type), "skinny gemm: not a type of the BLAS");
     require(tiling.splits >= 1 && (tiling.splits == 1 || tiling.warp_tile().deep) &&
-                (!tiling.clustered || tiling.splits <= kMostClusterBlocks),
+                (!tiling.clustered || tiling.splits <= kMostClusterBlocks) &&
+                tiling.warp_tile().takes_depth(product.a.cols),
             "skinny gemm: the tiling cannot be launched");
     const Index bytes = tiling.partial_bytes(product.a.type, product.size());
     Machine::instance().launch(stream(), [=](const DeviceMemory& memory) {

@@ -398,7 +398,8 @@ Share for_host_operands(Type type, const Extent& size, Memory memory) {
   return decide(job.product, job.places, cpu(), gpus, Offload::automatic, {}).shares.at(0);
 }
 
-TEST(Decision, OffloadsShapesThatTheBlasRunsOnOneThread) {
+TEST(Decision, OffloadsShapesThatTheBlasRunsOnFewThreads) {
+  EXPECT_EQ(for_host_operands(Type::c128, {18, 8, 40000, 1}, Memory::pageable).gpu, 0);
   EXPECT_EQ(for_host_operands(Type::c128, {2, 5, 16000, 1}, Memory::pinned).gpu, 0);
   EXPECT_EQ(for_host_operands(Type::c128, {2, 5, 16000, 1}, Memory::pageable).gpu, 0);
   EXPECT_EQ(for_host_operands(Type::f64, {8, 8, 1 << 18, 1}, Memory::pageable).gpu, 0);
@@ -407,7 +408,7 @@ TEST(Decision, OffloadsShapesThatTheBlasRunsOnOneThread) {
   EXPECT_EQ(for_host_operands(Type::f64, {1 << 18, 8, 8, 1}, Memory::pageable).gpu, -1);
 }
 
-TEST(Decision, KeepsPinnedOperandsInOneBlockUntilOverlapPaysForItsThreads) {
+TEST(Decision, KeepsPinnedOperandsInOneBlockUntilOverlapPays) {
   EXPECT_EQ(for_host_operands(Type::f64, {5504, 477, 929, 1}, Memory::pinned).plan.schedule.steps(), 1);
   EXPECT_GT(for_host_operands(Type::f64, {4096, 4096, 4096, 1}, Memory::pinned).plan.schedule.steps(), 1);
 }
@@ -421,6 +422,19 @@ TEST(Decision, CopiesOnTheCallingThreadWhereOthersMightFindNoCore) {
   EXPECT_TRUE(unaided(Type::f64, 1024));
   EXPECT_TRUE(unaided(Type::c128, 512));
   EXPECT_FALSE(unaided(Type::f64, 1536));
+}
+
+TEST(Decision, TakesIdleCoresOnlyForMegabytesInOneDirection) {
+  const auto gains = [](const Extent& size, Source inputs, Source result, bool reads_c = false) {
+    const Plan plan =
+        make_plan({.size = size, .a = {inputs}, .b = {inputs}, .c = {result}, .reads_c = reads_c, .unaided = true},
+                  card("H200"), {kGiB});
+    return gains_from_idle_cores(plan.problem, plan.schedule);
+  };
+  EXPECT_FALSE(gains({320, 320, 320, 1}, Source::pageable, Source::pageable));
+  EXPECT_TRUE(gains({320, 320, 320, 1}, Source::pageable, Source::pageable, true));
+  EXPECT_TRUE(gains({640, 640, 8, 1}, Source::in_place, Source::pageable));
+  EXPECT_FALSE(gains({640, 640, 640, 1}, Source::direct, Source::direct));
 }
 
 TEST(Decision, AgreesWithTheClosedFormThatTheDropInUses) {

@@ -16,15 +16,14 @@ Line* run_on_cpu(const Gate& gate, const Call& call, OwnRoutine own, const char*
   return gate.verifies() ? nullptr : passing.line();
 }
 
-[[gnu::noinline]] void weigh_and_run(Gate& gate, const Call& call, OwnRoutine own) {
-  const bool pageable = has_pageable_operand(call);
-  const Ruling ruling = gate.rule(call, pageable);
+[[gnu::noinline]] void weigh_and_run(Gate& gate, const Call& call, Memory kind, OwnRoutine own) {
+  const Ruling ruling = gate.rule(call, kind);
   const char* why = ruling.why_not;
   if (why == nullptr) why = serve(Interface::blas, call, {.offload = ruling.offload});
   if (why == nullptr) return;
   const auto start = std::chrono::steady_clock::now();
   run_on_cpu(gate, call, own, why);
-  gate.learn(call, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), pageable);
+  gate.learn(call, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), kind);
 }
 
 }  // namespace
@@ -34,14 +33,15 @@ Line* dispatch(const Call& call, OwnRoutine own) {
     own();
     return nullptr;
   }
-  if (const int gpu = gpu_holding(call); gpu != kOnHost) [[unlikely]] {
+  const auto [gpu, kind] = whereabouts(call);
+  if (gpu != kOnHost) [[unlikely]] {
     serve(Interface::blas, call, {.device = gpu, .last_resort = true});
     return nullptr;
   }
   if (process_policy().dry_run) note_dry_run(call);
   Gate& gate = process_policy().gate;
-  if (const char* why = gate.turns_away(call)) return run_on_cpu(gate, call, own, why);
-  weigh_and_run(gate, call, own);
+  if (const char* why = gate.turns_away(call, kind)) return run_on_cpu(gate, call, own, why);
+  weigh_and_run(gate, call, kind, own);
   return nullptr;
 }
 

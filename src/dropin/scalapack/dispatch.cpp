@@ -55,10 +55,11 @@ class Pgemm final : public Runner {
   Pgemm(const Arguments& x, const Call& call, Grid& grid)
       : call_(call), grid_(grid), a_(x.a, call.a), b_(x.b, call.b), c_(x.c, call.c) {}
 
-  /// As `gpu_holding`, for this rank's parts.
+  /// As `Whereabouts::gpu`, for this rank's parts.
   [[nodiscard]] int gpu() const {
     const Place& place = grid_.place();
-    return gpu_holding({.alpha = call_.alpha, .a = a_.part_at(place), .b = b_.part_at(place), .c = c_.part_at(place)});
+    return whereabouts({.alpha = call_.alpha, .a = a_.part_at(place), .b = b_.part_at(place), .c = c_.part_at(place)})
+        .gpu;
   }
 
   [[nodiscard]] bool is_thin() const {

@@ -76,9 +76,18 @@ bool Recipes::launch(cublasLtHandle_t handle, const Product& product, Stream str
   const Matrix& b = product.b;
   const Matrix& c = product.c;
   if (!is_short(product)) return false;
-  const Key key{c.rows,          c.cols,          a.cols,          a.ld,
-                b.ld,            c.ld,            operation_on(a), operation_on(b),
-                alignment_of(a), alignment_of(b), alignment_of(c), static_cast<Index>(a.type)};
+  const Key key{c.rows,
+                c.cols,
+                a.cols,
+                a.ld,
+                b.ld,
+                c.ld,
+                operation_on(a),
+                operation_on(b),
+                alignment_of(a),
+                alignment_of(b),
+                alignment_of(c),
+                static_cast<Index>(a.type)};
   auto entry = known_.find(key);
   if (entry == known_.end()) {
     if (known_.size() == kMostRecipes) known_.clear();

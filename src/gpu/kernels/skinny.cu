@@ -134,36 +134,52 @@ __device__ void store_tile(const Job& job, T* first, int rows, int cols, const S
   }
 }
 
+/// `row` and `col` are the tile's first, and `rows` and `cols` of its lines exist.
+template <class Real, int Down, int Across>
+__device__ void store_sums(const Job& job, const WarpSums<Down, Across>& sums, unsigned member, Index row, Index col,
+                           int rows, int cols) {
+  row += lane_line();
+  col += lane_step();
+  rows -= lane_line();
+  cols -= lane_step();
+  if (job.is_complex) {
+    using T = Complex<Real>;
+    store_tile<T, Down / 2, Across, 1>(job, entry_of<T>(job, member, row, col), rows, cols, [&](int i, int j) {
+      return combined(job, sums.at[2 * i][j][0], sums.at[2 * i][j][1], sums.at[2 * i + 1][j][0],
+                      sums.at[2 * i + 1][j][1]);
+    });
+  } else {
+    store_tile<Real, Down, 2 * Across, 2>(job, entry_of<Real>(job, member, row, col), rows, cols,
+                                          [&](int i, int j) { return sums.at[i][j / 2][j % 2]; });
+  }
+}
+
 /// Each warp takes a tile of its own. Its lines are ordered so that a lane gets all four sums of a complex entry, and
 /// so that neighbouring lanes store neighbouring entries in either direction.
-template <class Real, int Down, int Across, int Steps, int Resident>
+template <class Real, int Down, int Across, int Steps, int Resident, bool HoldsRows>
 __global__ __launch_bounds__(kBlockThreads, Resident) void tall(const Job job) {
   const Place place = place_of(job, blockIdx.x);
   const Index row = (Index{place.down} * kSkinnyWarps + threadIdx.x / kLanes) * (8 * Down >> job.is_complex);
   const Index col = Index{place.across} * (8 * Across >> job.is_complex);
   if (row >= job.a.count) return;
   const int rows = lines_from(job.a, row, 8 * Down);
-  const int cols = lines_from(job.b, col, 8 * Across);
+  const int cols = lines_from(job.b, col, 8 * Across >> job.is_complex);
   const int line = lane_line();
   const auto a = cursor_at<Real, Down>(job, job.a, place.member, row, rows, [&](int i) {
     return job.is_complex ? i / 2 * 16 + 2 * line + i % 2 : 8 * i + line;
   });
-  const auto b = cursor_at<Real, Across>(job, job.b, place.member, col, cols, [&](int j) {
-    return 8 * j + (job.is_complex ? line : line / 2 + line % 2 * 4);
-  });
-  const auto sums = warp_product<Steps, false>(a, b, {0, 4 * Steps, job.k, runs_along_k(job) && job.k > 3 * Steps});
-
-  if (job.is_complex) {
-    using T = Complex<Real>;
-    store_tile<T, Down / 2, Across, 1>(job, entry_of<T>(job, place.member, row + line, col + lane_step()), rows - line,
-                                       cols - lane_step(), [&](int i, int j) {
-                                         return combined(job, sums.at[2 * i][j][0], sums.at[2 * i][j][1],
-                                                         sums.at[2 * i + 1][j][0], sums.at[2 * i + 1][j][1]);
-                                       });
+  const auto line_of_b = [&](int j) { return 8 * j + (job.is_complex ? line : line / 2 + line % 2 * 4); };
+  const Stretches k{0, 4 * Steps, job.k, runs_along_k(job) && job.k > 3 * Steps};
+  if constexpr (HoldsRows) {
+    const HeldRows<Real, Down, Steps> held(a, k);
+#pragma unroll 1
+    for (int j = 0; j < cols; j += 8 >> job.is_complex) {
+      const auto b = cursor_at<Real, 1>(job, job.b, place.member, col + j, cols - j, line_of_b);
+      store_sums<Real>(job, held.times(b), place.member, row, col + j, rows, cols - j);
+    }
   } else {
-    store_tile<Real, Down, 2 * Across, 2>(job, entry_of<Real>(job, place.member, row + line, col + lane_step()),
-                                          rows - line, cols - lane_step(),
-                                          [&](int i, int j) { return sums.at[i][j / 2][j % 2]; });
+    const auto b = cursor_at<Real, Across>(job, job.b, place.member, col, cols, line_of_b);
+    store_sums<Real>(job, warp_product<Steps, false>(a, b, k), place.member, row, col, rows, cols);
   }
 }
 
@@ -262,7 +278,7 @@ Kernel kernel_for() {
   if constexpr (kTile.deep) {
     return deep<Real, kTile.down, kTile.across, kTile.steps_with(sizeof(Real)), kTile.resident>;
   } else {
-    return tall<Real, kTile.down, kTile.across, kTile.steps_with(sizeof(Real)), kTile.resident>;
+    return tall<Real, kTile.down, kTile.across, kTile.steps, kTile.resident, kTile.holds_rows>;
   }
 }
 
