@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "anygemm/anygemm.h"
 #include "anygemm/gemm.hpp"
@@ -135,18 +136,25 @@ Caller cublas_caller(const Context& context) {
   const auto routines = typed_functions<Routine>("libanygemm_cublas.so", "cublas", "SDCZ", "gemm_v2");
   auto* const create = function_in<int(void**)>("libanygemm_cuda.so", "cublasCreate_v2");
   auto* const set_stream = function_in<int(void*, void*)>("libanygemm_cuda.so", "cublasSetStream_v2");
-  return [=, handle = static_cast<void*>(nullptr)](const Workload& x, std::optional<void*> stream) mutable {
-    x.queue().lend_stream([&](void* lent) {
-      if (handle == nullptr) check_cublas(create(&handle));
-      check_cublas(set_stream(handle, lent));
-      const BenchCase& p = x.product();
-      const Factors factors(p);
-      const auto [m, n, k, lda, ldb, ldc] = Sizes(x);
-      check_cublas(routines.at(static_cast<std::size_t>(p.type))(
-          handle, operation_number(p.transpositions.a), operation_number(p.transpositions.b), m, n, k, factors.alpha,
-          x.a().data, lda, x.b().data, ldb, factors.beta, x.c().data, ldc));
-    });
-    if (!stream) x.queue().finish();
+  // As in a program, and for the vendor's turns, the handle's stream is set only when it changes.
+  auto launch = [=, handle = static_cast<void*>(nullptr), last = std::optional<void*>()](const Workload& x,
+                                                                                         void* stream) mutable {
+    if (handle == nullptr) check_cublas(create(&handle));
+    if (std::exchange(last, stream) != stream) check_cublas(set_stream(handle, stream));
+    const BenchCase& p = x.product();
+    const Factors factors(p);
+    const auto [m, n, k, lda, ldb, ldc] = Sizes(x);
+    check_cublas(routines.at(static_cast<std::size_t>(p.type))(
+        handle, operation_number(p.transpositions.a), operation_number(p.transpositions.b), m, n, k, factors.alpha,
+        x.a().data, lda, x.b().data, ldb, factors.beta, x.c().data, ldc));
+  };
+  return [launch](const Workload& x, std::optional<void*> stream) mutable {
+    if (stream) {
+      launch(x, *stream);
+    } else {
+      x.queue().lend_stream([&](void* lent) { launch(x, lent); });
+      x.queue().finish();
+    }
     return std::nullopt;
   };
 }

@@ -370,12 +370,14 @@ TEST(SimulatorFft, IsOrderedOnAStreamAndCanBeCaptured) {
 
 TEST(SimulatorFft, IsRightInAnyOrderAndSurvivesEveryFailure) {
   using sim::Operation;
-  constexpr Index kBudget = 6 * kKiB;
+  constexpr Index kBudget = 16 * kKiB;
   const Context context = context_with({.memory = kBudget});
-  // The batch of 20 passes in chunks; that of 2 on one queue.
-  for (const auto& [placement, batch] : {std::pair{1, 20}, {2, 20}, {3, 20}, {1, 2}, {2, 2}, {3, 2}}) {
-    const FftCase given = in_memory({.type = Type::f64, .lengths = {30}, .batch = batch, .forward = false},
-                                    kMemories[placement % 2 * 3], kMemories[placement / 2 * 3]);
+  // The batch of 20 passes in chunks, long enough for the device to copy pinned ones; that of 2 on one queue.
+  for (const auto& [placement, batch] :
+       {std::pair{3, 20}, {12, 20}, {15, 20}, {10, 20}, {11, 20}, {14, 20}, {3, 2}, {12, 2}, {15, 2}}) {
+    const FftCase given =
+        in_memory({.type = Type::f64, .lengths = {batch == 2 ? 30 : 80}, .batch = batch, .forward = false},
+                  kMemories[placement % 4], kMemories[placement / 4]);
     const FftPlan plan(context, spec_of(given));
     for (const Operation operation : {Operation::acquire, Operation::copy, Operation::launch}) {
       for (Index nth = 1, steps = 1; nth <= steps + 1; ++nth) {

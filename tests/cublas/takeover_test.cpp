@@ -92,6 +92,25 @@ TEST_F(Default, SkinnyCallsAreTakenInEitherPrecision) {
   check(cuComplex{2, -4}, cuComplex{1, 3}, {Type::c64, kSize, {2, -4}, {1, 3}}, &cublasCgemm_v2);
 }
 
+TEST_F(Default, ACallThatWasPassedOnDecidesNoOther) {
+  const auto status_for = [&](int m, int n, int k, cublasPointerMode_t pointers) {
+    const ExactProduct exact({.size = {m, n, k, 1}});
+    const PlacedProduct x(exact);
+    const double factor = 1;
+    handle_.pointers = pointers;
+    const cublasStatus_t status =
+        cublasDgemm_v2(&handle_, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &factor, static_cast<double*>(x.a().data), m,
+                       static_cast<double*>(x.b().data), k, &factor, static_cast<double*>(x.c().data), m);
+    simulator().drain();
+    return status;
+  };
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_EQ(status_for(8, 32, 3000, CUBLAS_POINTER_MODE_DEVICE), kPassedOn);
+    EXPECT_EQ(status_for(8, 32, 3000, CUBLAS_POINTER_MODE_HOST), CUBLAS_STATUS_SUCCESS);
+    EXPECT_EQ(status_for(3000, 32, 8, CUBLAS_POINTER_MODE_HOST), kPassedOn);
+  }
+}
+
 TEST_F(Default, OtherLookupsKeepTheirAnswers) {
   EXPECT_EQ(dlsym(mock_library(), "cublasZgemm_v2"), nullptr);
   EXPECT_NE(dlerror(), nullptr);

@@ -19,13 +19,18 @@ void* find_in_driver(const char* name) {
 
 }  // namespace
 
+int current_device() {
+  CUdevice device = 0;
+  return SUCCEEDS(cuCtxGetDevice, &device) ? device : -1;
+}
+
 std::optional<int> primary_device() {
   CUcontext current = nullptr;
   CUcontext primary = nullptr;
-  CUdevice device = 0;
+  const CUdevice device = current_device();
   unsigned flags = 0;
   int active = 0;
-  if (!SUCCEEDS(cuCtxGetCurrent, &current) || !SUCCEEDS(cuCtxGetDevice, &device) ||
+  if (device < 0 || !SUCCEEDS(cuCtxGetCurrent, &current) ||
       !SUCCEEDS(cuDevicePrimaryCtxGetState, device, &flags, &active) || active == 0 ||
       !SUCCEEDS(cuDevicePrimaryCtxRetain, &primary, device) || !SUCCEEDS(cuDevicePrimaryCtxRelease_v2, device)) {
     return std::nullopt;

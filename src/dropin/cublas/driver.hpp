@@ -8,6 +8,9 @@
 
 namespace anygemm::dropin::cublas {
 
+/// -1 if there is none.
+int current_device();
+
 /// The index of the current device, if the current context is its primary one, which the engine shares.
 std::optional<int> primary_device();
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 
+#include "dropin/cublas/declined.hpp"
 #include "dropin/cublas/driver.hpp"
 #include "dropin/model.hpp"
 #include "dropin/once.hpp"
@@ -82,6 +83,8 @@ const char* take_over(const Request& request, const Target& target) {
   const bool takes_all = wish == Wish::always || settings.route == Route::residue || settings.route == Route::skinny;
   if (!takes_all && settings.route == Route::vendor) return "ANYGEMM_ROUTE is vendor";
   if (!takes_all && !may_beat_vendor(request.call)) return kNoGain;
+  const Declined declined(request.call, current_device());
+  if (declined.is_noted()) return kNoGain;
 
   const std::optional<Modes> modes = modes_of(request, target);
   if (!modes) return "the handle is not valid";
@@ -96,7 +99,11 @@ const char* take_over(const Request& request, const Target& target) {
   if (!device) return "the program has its own CUDA context";
   const std::optional<Card>& card = card_at(*device);
   if (!card) return "the engine cannot use this GPU";
-  if (!takes_all && !gains(request.call, *modes, *card, settings)) return kNoGain;
+  if (!takes_all && !gains(request.call, *modes, *card, settings)) {
+    // Scalars on the device can only lessen a small product's gain.
+    if (modes->pointers == CUBLAS_POINTER_MODE_HOST && request.call.volume() < kLeastResidueVolume) declined.note();
+    return kNoGain;
+  }
   const BesideCaptures beside_captures;
   if (const char* why = why_unready({.device = device})) return why;
   if (!all_on_gpu(request.call, *device)) return "an operand is not in the GPU's own memory";
