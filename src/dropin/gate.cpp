@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/amd.hpp"
@@ -46,6 +47,10 @@ void Gate::Slowness::note(double ratio) {
   if (!agrees(latest_) || !agrees(confirmed_)) confirmed_ = std::min(latest_.exchange(ratio), ratio);
 }
 
+void Gate::Slowness::wear() {
+  if (const std::uint32_t uses = ++uses_; uses >= 32 && std::has_single_bit(uses)) confirmed_ = latest_ = 0;
+}
+
 Gate::Gate() : cpu_(cpu_rates()) {
   const auto& [settings, wish, only_cpu] = process_terms();
   always_ = settings.offload == Offload::always;
@@ -61,7 +66,8 @@ Ruling Gate::rule(const Call& call, Memory kind) {
   if (!call.reads_inputs()) return {kTooSmall};
   const plan::Work work = work_of(call);
   const double model = plan::vendor_seconds(cpu_, work.type, work.product);
-  const double expected = model * slowness_of(call, kind, model).get();
+  Slowness& slowness = slowness_of(call, kind, model);
+  const double expected = model * slowness.get();
   if (!gpu_.is_made()) {
     const double gain = expected - plan::offload_cost(work, kind == Memory::pageable, cpu_, likely_gpu_);
     if (gain <= 0) return {kTooSmall};
@@ -72,8 +78,10 @@ Ruling Gate::rule(const Call& call, Memory kind) {
   if (!gpu) return {closed_because_ = kNoGpu};
   const double cost = plan::offload_cost(work, kind == Memory::pageable, cpu_, *gpu);
   if (cost >= expected) return {kTooSmall};
+  if (cost < model) return {};
+  if (kind == Memory::managed) slowness.wear();  // Its pages may have come to the CPU since.
   // The engine knows only the model, by which it would hand the call back to a slow BLAS.
-  return {.offload = cost < model ? ANYGEMM_OFFLOAD_UNSET : ANYGEMM_OFFLOAD_ALWAYS};
+  return {.offload = ANYGEMM_OFFLOAD_ALWAYS};
 }
 
 void Gate::learn(const Call& call, double seconds, Memory kind) {

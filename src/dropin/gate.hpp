@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <optional>
 
 #include "dropin/call.hpp"
@@ -45,8 +46,11 @@ class ANYGEMM_API Gate {
    public:
     [[nodiscard]] double get() const;
     void note(double ratio);
+    /// Counts a call that left the CPU on its account. Ever more rarely, it then forgets what it knew.
+    void wear();
 
    private:
+    std::atomic<std::uint32_t> uses_ = 0;
     std::atomic<double> latest_ = 0;
     std::atomic<double> confirmed_ = 0;
   };

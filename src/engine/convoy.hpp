@@ -16,7 +16,8 @@ using Ticket = std::shared_ptr<Shipment>;
 
 /// The transfers of one call on one device. The process's copying threads move them, oldest first, and so does the
 /// owner while it waits, so a call never depends on those threads being free. The first failure cancels the rest.
-/// Pinned memory needs no thread: its transfers are queued at once, on one side queue for each direction.
+/// Pinned memory needs no thread: its transfers are queued at once, on one side queue for each direction, and
+/// run to their end.
 class Convoy {
  public:
   Convoy();
@@ -28,7 +29,7 @@ class Convoy {
   /// The transfer starts once the event `after` is reached and the transfer `behind` has arrived; both may be null.
   Ticket send(const Transfer& transfer, std::shared_ptr<const Event> after = nullptr, Ticket behind = nullptr);
 
-  /// All three throw the first failure of any of the convoy's transfers.
+  /// Waiting for a transfer that threads move, or for all, throws the first failure of any.
   void wait(const Ticket& ticket);
   /// Returns once work that is added to `queue` will come after the transfer, which may be before it has arrived.
   void wait(const Ticket& ticket, Queue& queue);

@@ -39,13 +39,12 @@ std::unique_ptr<PooledBlas> BlasPool::find(Stream stream) {
   return blas;
 }
 
-std::unique_ptr<PooledBlas> BlasPool::make_or_share(Stream stream, bool capturing) {
+std::unique_ptr<PooledBlas> BlasPool::make_or_share(bool capturing) {
   try {
     return std::make_unique<PooledBlas>();
   } catch (const Error&) {
     const std::scoped_lock lock(mutex_);
     if (spare_.empty() || capturing) throw;
-    check(wait_for_event(stream, spare_.back()->last_use_), "ordering a stream after an event");
     std::unique_ptr<PooledBlas> blas = std::move(spare_.back());
     spare_.pop_back();
     return blas;
@@ -54,16 +53,19 @@ std::unique_ptr<PooledBlas> BlasPool::make_or_share(Stream stream, bool capturin
 
 std::unique_ptr<PooledBlas> BlasPool::take(Stream stream, bool capturing) {
   std::unique_ptr<PooledBlas> blas = find(stream);
-  if (!blas) blas = make_or_share(stream, capturing);
-  // Even for an equal handle, which may name a new stream by now.
+  if (!blas) blas = make_or_share(capturing);
+  // Both even for an equal name, which may be that of a new stream by now.
+  if (blas->busy_ && !capturing) check(wait_for_event(stream, blas->last_use_), "ordering a stream after an event");
   blas->get().set_stream(stream);
   blas->stream_ = stream;
   blas->thread_ = thread_number();
   return blas;
 }
 
-void BlasPool::give_back(std::unique_ptr<PooledBlas> blas, bool busy) noexcept {
-  blas->busy_ = busy && record_event(blas->last_use_, blas->stream_) == kSuccess;
+void BlasPool::give_back(std::unique_ptr<PooledBlas> blas, Work work) noexcept {
+  if (work != Work::captured) {
+    blas->busy_ = work == Work::queued && record_event(blas->last_use_, blas->stream_) == kSuccess;
+  }
   const std::scoped_lock lock(mutex_);
   spare_.push_back(std::move(blas));
 }

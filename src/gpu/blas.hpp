@@ -52,13 +52,14 @@ class BlasPool {
  public:
   /// A handle set to `stream` that no other stream is using.
   std::unique_ptr<PooledBlas> take(Stream stream, bool capturing);
-  /// `busy` says that its work may still be running.
-  void give_back(std::unique_ptr<PooledBlas> blas, bool busy) noexcept;
+  /// What became of the work that a handle was taken for. After a capture its earlier work may still be running.
+  enum class Work { done, queued, captured };
+  void give_back(std::unique_ptr<PooledBlas> blas, Work work) noexcept;
 
  private:
   std::unique_ptr<PooledBlas> find(Stream stream);
   /// A full card has no room for another handle. The stream then waits for one that is still busy.
-  std::unique_ptr<PooledBlas> make_or_share(Stream stream, bool capturing);
+  std::unique_ptr<PooledBlas> make_or_share(bool capturing);
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<PooledBlas>> spare_;

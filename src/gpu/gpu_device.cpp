@@ -39,7 +39,7 @@ GpuDevice::GpuDevice(DeviceInfo info) : info_(std::move(info)), context_(open_co
   was_reset_ = watch_for_reset(context_);
   pool_ = make_workspace_pool(info_.index);
   // Start the BLAS now, before the application can fill the card.
-  blas_.give_back(blas_.take(stream_after_default(), false), false);
+  blas_.give_back(blas_.take(stream_after_default(), false), BlasPool::Work::done);
   const Index bytes = std::min(info_.memory_bytes / kPocketsOfACard, kMostPocketBytes);
   if (4 * bytes > available_bytes()) return;
   try {

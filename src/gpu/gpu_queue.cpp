@@ -48,7 +48,8 @@ class GpuQueue final : public Queue {
 
   ~GpuQueue() override {
     const CurrentContext current(device_.context());
-    if (blas_) device_.blas().give_back(std::move(blas_), blas_busy_ && !capturing_);
+    using enum BlasPool::Work;
+    if (blas_) device_.blas().give_back(std::move(blas_), capturing_ ? captured : blas_busy_ ? queued : done);
     if (owns_stream_) ignore(destroy_stream(stream_));
   }
 

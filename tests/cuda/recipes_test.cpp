@@ -26,6 +26,12 @@ std::vector<std::uint16_t> noise(std::mt19937& random) {
 /// Its operands start up to two entries into `inputs`, and C has no data yet.
 Product draw_product(std::mt19937& random, Type type, std::byte* inputs) {
   const auto side = [&] { return 1 + static_cast<Index>(random() % (4U << random() % 8)); };
+  if (type == Type::i8) {
+    const Index k = round_up(side(), kInt8Alignment);
+    const Matrix a{inputs, type, side(), k, k, true};
+    const Matrix b{inputs, type, k, side(), k};
+    return {-2, a, b, static_cast<double>(random() % 2), {nullptr, Type::i32, a.rows, b.cols, a.rows}};
+  }
   const Index k = side();
   const auto operand = [&](Index rows, Index cols) {
     Matrix x{inputs + random() % 3 * size_of(type), type, rows, cols, 0, random() % 2 == 0};
@@ -45,7 +51,7 @@ TEST(Recipes, GiveTheBitsOfCublasTheFirstTimeAndAgain) {
   const Buffer result(Memory::device, kBytes);
   inputs.write(noise(random).data());
   const auto queue = home_device().open_queue({});
-  for (const Type type : {Type::f32, Type::f64, Type::c64, Type::c128, Type::f16, Type::bf16}) {
+  for (const Type type : {Type::f32, Type::f64, Type::c64, Type::c128, Type::f16, Type::bf16, Type::i8}) {
     for (int trial = 0; trial < 100; ++trial) {
       Product product = draw_product(random, type, inputs.data());
       product.c.data = result.data();

@@ -21,6 +21,7 @@ void dgemm_(const char* op_a, const char* op_b, const int* m, const int* n, cons
   static int calls;
   if (strcmp(flaw, "stalls at 254") == 0 && ++calls == 254) usleep(50000);
   if (strcmp(flaw, "waits for pages") == 0) usleep(200);
+  if (strcmp(flaw, "waits twice at 20") == 0 && *m == 20 && ++calls <= 2) usleep(200);
   /* A nanosecond for each multiply-add, like the reference BLAS. */
   if (strcmp(flaw, "slow") == 0) usleep((useconds_t)(1e-3 * *m * *n * *k));
 }

@@ -101,13 +101,13 @@ static void managed(void) {
     void* address;
     double* (*function)(int64_t);
   } allocate = {dlsym(dlopen("libsim_memory.so", RTLD_NOW), "sim_allocate_managed")};
-  const Product host = make_product(kSide, 0);
-  const int entries = kSide * kSide;
+  const Product host = make_product(20, 0);
+  const int entries = host.n * host.n;
   double* all = allocate.function(3 * sizeof(double) * entries);
   memcpy(all, host.a, 3 * sizeof(double) * entries);
-  const Product product = {kSide, all, all + entries, all + entries + entries, host.expected};
-  for (int call = 0; call < 8; ++call) multiply(product, call > 0);
-  EXPECT(holds_multiple(product, 8));
+  const Product product = {host.n, all, all + entries, all + entries + entries, host.expected};
+  for (int call = 0; call < 60; ++call) multiply(product, call > 0);
+  EXPECT(holds_multiple(product, 60));
   free_product(host);
 }
 

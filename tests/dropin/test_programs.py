@@ -150,11 +150,14 @@ def test_a_gpu_that_runs_already_need_not_be_paid_for(simulated, before, is_offl
     assert (run.calls(m=400, where="gpu") > 0) == is_offloaded
 
 
-@pytest.mark.parametrize(("scenario", "gpu_calls"), [("managed", 6), ("look_alikes", 0)])
-def test_small_calls_leave_a_cpu_that_is_slow_on_managed_memory(simulated, request, scenario, gpu_calls):
+@pytest.mark.parametrize(
+    ("flaw", "scenario", "gpu_calls"),
+    [("waits for pages", "managed", 56), ("waits twice at 20", "managed", 32), ("waits for pages", "look_alikes", 0)],
+)
+def test_small_calls_leave_the_cpu_while_it_is_slow_on_managed_memory(simulated, request, flaw, scenario, gpu_calls):
     if request.config.getoption("--sanitizers"):
         pytest.skip("sanitized")
-    run = with_flaw(simulated, "waits for pages", "device_pointers", scenario, program="resident")
+    run = with_flaw(simulated, flaw, "device_pointers", scenario, program="resident")
     assert run.report["gpu_calls"] == 7 + gpu_calls
 
 

@@ -80,7 +80,10 @@ cublasStatus_t call(cublasStatus_t (*routine)(cublasHandle_t, cublasSideMode_t, 
 
 class Cublas final : public Blas {
  public:
-  Cublas() { check(cublasCreate(&handle_), "cublasCreate"); }
+  Cublas() {
+    check(cublasCreate(&handle_), "cublasCreate");
+    recipes_.start();
+  }
   Cublas(const Cublas&) = delete;
   Cublas& operator=(const Cublas&) = delete;
   ~Cublas() override { cublasDestroy(handle_); }

@@ -30,9 +30,14 @@ bool is_short(const Product& product) {
 
 }  // namespace
 
-Recipes::Recipes() {
+void Recipes::start() {
+  int device = 0;
+  int generation = 0;
+  check(cudaGetDevice(&device), "cudaGetDevice");
+  check(cudaDeviceGetAttribute(&generation, cudaDevAttrComputeCapabilityMajor, device), "cudaDeviceGetAttribute");
+  if (generation != 9) return;
   void* data = nullptr;
-  check(allocate_device(&data, kWorkspaceBytes), "allocating a workspace for cuBLAS");
+  ignore(allocate_device(&data, kWorkspaceBytes));
   workspace_.reset(data);
 }
 
@@ -75,7 +80,7 @@ bool Recipes::launch(cublasLtHandle_t handle, const Product& product, Stream str
   const Matrix& a = product.a;
   const Matrix& b = product.b;
   const Matrix& c = product.c;
-  if (!is_short(product)) return false;
+  if (!workspace_ || !is_short(product)) return false;
   const Key key{c.rows,
                 c.cols,
                 a.cols,

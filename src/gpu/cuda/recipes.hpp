@@ -12,13 +12,14 @@
 
 namespace anygemm::gpu {
 
-/// cuBLAS looks for a kernel at each call, which takes longer than a short product runs. This asks cuBLASLt once for
+/// cuBLAS looks for a kernel at each call, which takes as long as all our checks. This asks cuBLASLt once for
 /// each shape, and keeps the answer. It has a workspace, so it serves one busy stream at a time.
 class Recipes {
  public:
-  Recipes();
+  /// It stays out of use on a full card, and on all but Hopper, where it is known to give the bits that cuBLAS gives.
+  void start();
 
-  /// Whether it has queued the product. That depends on the product alone, so its bits never depend on earlier calls.
+  /// Whether it has queued the product.
   bool launch(cublasLtHandle_t handle, const Product& product, Stream stream);
 
  private:

@@ -321,6 +321,7 @@ void launch(Stream stream, Job job, const SkinnyTiling& tiling) {
 }  // namespace
 
 void launch_skinny_gemm(Stream stream, const Product& product, const SkinnyTiling& tiling, void* partial_sums) {
+  if (!tiling.warp_tile().takes_depth(product.a.cols)) fail("the skinny kernel", "k is too long for its tile");
   const Type type = product.c.type;
   const Extent grid = tiling.grid(type, product.size());
   Job job{.a = rows_of(product.a),
