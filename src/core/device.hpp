@@ -34,6 +34,13 @@ struct Copy {
   Index from_pitch = 0;
 };
 
+/// The matrices of `Queue::add`.
+struct Addition {
+  Matrix x;
+  Matrix c;
+};
+inline constexpr int kMostAdditions = 2;
+
 /// A point in a queue's work. Any thread may use it.
 class Event {
  public:
@@ -83,6 +90,10 @@ class Queue {
   /// A zero alpha does not read `x`, a zero beta does not read `c`, and alpha = 1 with beta = 0 copies bits.
   /// An `x` with null data is all ones. On a GPU, C may have more rows than a stored `x`, which is zero there.
   virtual void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) = 0;
+  /// `c = x` for each of one or `kMostAdditions` of one type. A GPU needs only one launch for them.
+  virtual void repack(std::span<const Addition> additions) {
+    for (const auto& [x, c] : additions) add(1, x, 0, c);
+  }
 
   /// Writes `kPartialSums` numbers that add up to the sum of the stored entries of `x`, which is of a type that C can
   /// have. They depend only on its values and layout.

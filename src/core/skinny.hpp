@@ -17,8 +17,6 @@ struct WarpTile {
   int resident;             ///< The blocks whose registers one multiprocessor holds.
   bool holds_rows = false;  ///< It keeps all of k in registers, and goes across a square at a time.
 
-  [[nodiscard]] constexpr bool takes_depth(Index k) const { return !holds_rows || k <= 4 * steps; }
-
   /// A long k needs as many bytes in flight in either precision.
   [[nodiscard]] constexpr int steps_with(Index real_bytes) const { return deep && real_bytes == 4 ? 2 * steps : steps; }
 };
@@ -40,6 +38,10 @@ struct SkinnyTiling {
   bool clustered = false;   ///< They add their sums in shared memory, and not in workspace.
 
   [[nodiscard]] constexpr const WarpTile& warp_tile() const { return kWarpTiles.at(tile); }
+
+  [[nodiscard]] constexpr bool takes(Index k, bool a_is_row_major) const {
+    return !warp_tile().holds_rows || (k <= Index{4} * warp_tile().steps && !transposed && !a_is_row_major);
+  }
 
   /// The blocks along the tiled matrix's rows and columns, k and the batch.
   [[nodiscard]] constexpr Extent grid(Type type, const Extent& size) const {

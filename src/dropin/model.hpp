@@ -62,10 +62,11 @@ inline bool may_beat_vendor(const Call& call) {
 inline bool beats_vendor(const Call& call, bool scalars_on_host, const plan::Rates& gpu, const plan::Policy& policy) {
   const auto outline = outline_of(call);
   if (const auto* product = std::get_if<Product>(&outline); product != nullptr && scalars_on_host) {
-    const plan::Problem problem{.input = product->c.type,
-                                .size = product->size(),
-                                .a = {.conjugated = is_complex(call.type()) && call.a.op == ANYGEMM_CONJ_TRANS},
-                                .b = {.conjugated = is_complex(call.type()) && call.b.op == ANYGEMM_CONJ_TRANS}};
+    const auto feed = [&](const anygemm_matrix& x) {
+      return plan::Feed{.row_major = x.op != ANYGEMM_NO_TRANS,
+                        .conjugated = is_complex(call.type()) && x.op == ANYGEMM_CONJ_TRANS};
+    };
+    const plan::Problem problem{product->c.type, product->size(), feed(call.a), feed(call.b)};
     if (const auto skinny = plan::skinny_plan(problem, gpu, policy)) return plan::gains_much_from_skinny(*skinny);
   }
   return call.volume() >= kLeastResidueVolume &&

@@ -86,8 +86,10 @@ class Pipeline {
     Product block = at_home;
     if (plan_.problem.size.k > 0) {
       // Both inputs are packed with k down their columns.
-      block.a = packed(a_, step, arrived(a_, step, block.a).t()).t();
-      block.b = packed(b_, step, arrived(b_, step, block.b));
+      std::vector<Addition> packings;
+      block.a = packed(a_, step, arrived(a_, step, block.a).t(), packings).t();
+      block.b = packed(b_, step, arrived(b_, step, block.b), packings);
+      if (!packings.empty()) queue_.repack(packings);
     }
     block.c = arrived(c_, step, block.c);
     compute(block);
@@ -190,13 +192,14 @@ class Pipeline {
     return in_slot(lane, load, block);
   }
 
-  Matrix packed(Lane& lane, Index step, const Matrix& x) {
+  /// Where `x` will be once `packings` are made.
+  Matrix packed(Lane& lane, Index step, const Matrix& x, std::vector<Addition>& packings) {
     if (!plan_.packs(lane.feed)) return x;
     const Index depth = x.type == Type::i8 ? round_up(x.rows, kInt8Alignment) : x.rows;
     const Matrix result = dense_like({nullptr, x.type, depth, x.cols, 0, false, false, x.batch},
                                      resources_.workspace + lane.buffers.packed);
     if (const Index load = lane.flow.load_at(step); std::exchange(lane.packed_load, load) != load) {
-      queue_.add(1, x, 0, result);
+      packings.push_back({x, result});
     }
     return result;
   }

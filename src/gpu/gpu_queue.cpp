@@ -1,5 +1,6 @@
 #include "gpu/gpu_queue.hpp"
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <utility>
@@ -103,7 +104,13 @@ class GpuQueue final : public Queue {
 
   void add(Scalar alpha, const Matrix& x, Scalar beta, const Matrix& c) override {
     const CurrentContext current(device_.context());
-    launch_add(stream_, scalar_as<Complex<double>>(alpha), x, scalar_as<Complex<double>>(beta), c);
+    launch_add(stream_, scalar_as<Complex<double>>(alpha), scalar_as<Complex<double>>(beta),
+               std::array{Addition{x, c}});
+  }
+
+  void repack(std::span<const Addition> additions) override {
+    const CurrentContext current(device_.context());
+    launch_add(stream_, {1, 0}, {}, additions);
   }
 
   void sum(const Matrix& x, Complex<double>* partial_sums) override {

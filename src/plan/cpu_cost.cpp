@@ -22,6 +22,8 @@ constexpr double kSecondsACall = 0.1e-6;
 constexpr double kWorkAThread = 1 << 19;
 constexpr Index kSideAThread = 16;
 constexpr double kSecondsAThread = 2e-6;
+/// The threads meet after each few hundred steps of k.
+constexpr double kSecondsAThreadAndStep = 4e-9;
 
 constexpr double kHostCopyAThread = 6.5e9;
 
@@ -65,7 +67,8 @@ CpuCost cpu_cost(const Rates& cpu, Type input, const Extent& size) {
   const double output = c_bytes / (input == Type::i8 ? one_thread : by_all(one_thread));
   const double core = is_single(input) || widens ? 2 * kCoreFp64 : kCoreFp64;
   const double arithmetic = 2 * work_of(size) / (core * speedup(threads));
-  const double starts = calls * (kSecondsACall + kSecondsAThread * (threads - 1));
+  const double starts =
+      calls * (kSecondsACall + (kSecondsAThread + kSecondsAThreadAndStep * real(call.k)) * (threads - 1));
   return {real(size.batch) * (starts + inputs + arithmetic + output), threads >= std::max(2, cpu.processors / 4)};
 }
 

@@ -38,6 +38,7 @@ std::vector<SkinnyTiling> every_tiling() {
 void check_tiling(const ExactProduct& exact, const SkinnyTiling& tiling) {
   const PlacedProduct placed(exact);
   const Product product = make_product(exact.spec.alpha, placed.a(), placed.b(), exact.spec.beta, placed.c());
+  if (!tiling.takes(product.a.cols, product.a.row_major)) return;
   const Buffer partial_sums(Memory::device, tiling.partial_bytes(product.c.type, product.size()) + 1);
   const auto queue = home_device().open_queue({});
   queue->skinny_gemm(product, tiling, partial_sums.data());
@@ -57,9 +58,7 @@ TEST(AcceleratorSkinny, EveryTileAtItsEdges) {
         spec.b = in_form((form + turn / 4) % 4, {.padding = turn % 3});
         spec.c = {.padding = turn % 5};
         const ExactProduct exact(spec);
-        for (const SkinnyTiling& tiling : every_tiling()) {
-          if (tiling.warp_tile().takes_depth(size.k)) check_tiling(exact, tiling);
-        }
+        for (const SkinnyTiling& tiling : every_tiling()) check_tiling(exact, tiling);
       }
     }
   }

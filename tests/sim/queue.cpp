@@ -101,7 +101,7 @@ class SimQueue final : public Queue {
     require(is_blas_type(product.a.type), "skinny gemm: not a type of the BLAS");
     require(tiling.splits >= 1 && (tiling.splits == 1 || tiling.warp_tile().deep) &&
                 (!tiling.clustered || tiling.splits <= kMostClusterBlocks) &&
-                tiling.warp_tile().takes_depth(product.a.cols),
+                tiling.takes(product.a.cols, product.a.row_major),
             "skinny gemm: the tiling cannot be launched");
     const Index bytes = tiling.partial_bytes(product.a.type, product.size());
     Machine::instance().launch(stream(), [=](const DeviceMemory& memory) {

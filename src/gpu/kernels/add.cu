@@ -16,10 +16,21 @@ __device__ T padded_entry(const Matrix& x, Index member, Index row, Index col) {
   return element<T>(x.data, member * x.batch_stride + row * x.row_stride() + col * x.col_stride());
 }
 
+__host__ __device__ Index tiles_of(const Matrix& c) {
+  return ceil_div(c.rows, kSide) * ceil_div(c.cols, kSide) * c.batch;
+}
+
+/// One for each row of the grid.
+struct Additions {
+  Addition at[kMostAdditions];
+};
+
 /// Works in square tiles, so that a row-major `x` is read along its rows and turned in shared memory.
 template <class T>
-__global__ __launch_bounds__(kThreads) void add(T alpha, Matrix x, T beta, Matrix c, Index tiles) {
+__global__ __launch_bounds__(kThreads) void add(T alpha, T beta, const Additions additions) {
   __shared__ T turned[kSide][kSide + 1];
+  const auto [x, c] = additions.at[blockIdx.y];
+  const Index tiles = tiles_of(c);
   const Index tiles_down = ceil_div(c.rows, kSide);
   const Index tiles_across = ceil_div(c.cols, kSide);
   const unsigned lane = threadIdx.x % kLanes;
@@ -53,12 +64,13 @@ __global__ __launch_bounds__(kThreads) void add(T alpha, Matrix x, T beta, Matri
 
 }  // namespace
 
-void launch_add(Stream stream, Complex<double> alpha, const Matrix& x, Complex<double> beta, const Matrix& c) {
-  const Index tiles = ceil_div(c.rows, kSide) * ceil_div(c.cols, kSide) * c.batch;
-  const auto blocks = static_cast<unsigned>(std::min<Index>(tiles, 1 << 20));
-  visit_type(c.type, [&]<class T>(T) {
-    add<<<blocks, kThreads, 0, stream>>>(make_scalar<T>(alpha.re, alpha.im), x, make_scalar<T>(beta.re, beta.im), c,
-                                         tiles);
+void launch_add(Stream stream, Complex<double> alpha, Complex<double> beta, std::span<const Addition> additions) {
+  Additions all;
+  std::copy(additions.begin(), additions.end(), all.at);
+  const Index tiles = std::max(tiles_of(additions.front().c), tiles_of(additions.back().c));
+  const dim3 blocks(static_cast<unsigned>(std::min<Index>(tiles, 1 << 20)), static_cast<unsigned>(additions.size()));
+  visit_type(additions.front().c.type, [&]<class T>(T) {
+    add<<<blocks, kThreads, 0, stream>>>(make_scalar<T>(alpha.re, alpha.im), make_scalar<T>(beta.re, beta.im), all);
   });
   check_launch("the add kernel");
 }

@@ -1,6 +1,9 @@
 // The portable kernels. `Queue` and `residue::Kernels` state their contracts.
 #pragma once
 
+#include <span>
+
+#include "core/device.hpp"
 #include "core/picked.hpp"
 #include "core/triangular.hpp"
 #include "gpu/vendor.hpp"
@@ -8,7 +11,7 @@
 
 namespace anygemm::gpu {
 
-void launch_add(Stream stream, Complex<double> alpha, const Matrix& x, Complex<double> beta, const Matrix& c);
+void launch_add(Stream stream, Complex<double> alpha, Complex<double> beta, std::span<const Addition> additions);
 void launch_copy_picked(Stream stream, const Picked& from, const Picked& to, bool adds);
 void launch_copy_triangle(Stream stream, const AnyTriangle& x, const Matrix& to);
 void launch_sum(Stream stream, const Matrix& x, Complex<double>* partial_sums, Index count);

@@ -97,10 +97,10 @@ __device__ void store(const Job& job, Wide<T> sum, T* entry) {
 /// Stores a lane's entries (8 i, 4 j) from `first` on, where `sum_at(i, j)` has one. C is read a few columns at a time,
 /// since the compiler cannot move a load ahead of a store.
 template <class T, int Down, int Across, int Together, class SumAt>
-__device__ void store_tile(const Job& job, T* first, int rows, int cols, const SumAt& sum_at) {
+__device__ void store_tile(const Job& job, T* first, Index row_stride, int rows, int cols, const SumAt& sum_at) {
   const T alpha = converted<T>(job.alpha);
   const T beta = converted<T>(job.beta);
-  const Index down = 8 * job.c.row_stride() * Index{sizeof(T)};
+  const Index down = 8 * row_stride * Index{sizeof(T)};
   const Index across = 4 * job.c.col_stride() * Index{sizeof(T)};
   // Calls `visit` for the next columns, and moves `column` past them.
   const auto each_entry = [&](T*& column, int col, const auto& visit) {
@@ -134,52 +134,103 @@ __device__ void store_tile(const Job& job, T* first, int rows, int cols, const S
   }
 }
 
-/// `row` and `col` are the tile's first, and `rows` and `cols` of its lines exist.
-template <class Real, int Down, int Across>
-__device__ void store_sums(const Job& job, const WarpSums<Down, Across>& sums, unsigned member, Index row, Index col,
-                           int rows, int cols) {
-  row += lane_line();
-  col += lane_step();
+// A warp with a tile of its own orders the real lines so that a lane gets all four sums of a complex entry, and so that
+// neighbouring lanes store neighbouring entries in either direction.
+__device__ int real_row(int i, bool is_complex) {
+  return is_complex ? i / 2 * 16 + 2 * lane_line() + i % 2 : 8 * i + lane_line();
+}
+__device__ int real_col(int j, bool is_complex) {
+  return 8 * j + (is_complex ? lane_line() : lane_line() / 2 + lane_line() % 2 * 4);
+}
+
+/// Stores such a tile, of `rows` x `cols`. `first` is the lane's first entry.
+template <class T, int Down, int Across>
+__device__ void store_sums(const Job& job, const WarpSums<Down, Across>& sums, T* first, Index row_stride, int rows,
+                           int cols) {
   rows -= lane_line();
   cols -= lane_step();
-  if (job.is_complex) {
-    using T = Complex<Real>;
-    store_tile<T, Down / 2, Across, 1>(job, entry_of<T>(job, member, row, col), rows, cols, [&](int i, int j) {
+  if constexpr (kParts<T> == 2) {
+    store_tile<T, Down / 2, Across, 1>(job, first, row_stride, rows, cols, [&](int i, int j) {
       return combined(job, sums.at[2 * i][j][0], sums.at[2 * i][j][1], sums.at[2 * i + 1][j][0],
                       sums.at[2 * i + 1][j][1]);
     });
   } else {
-    store_tile<Real, Down, 2 * Across, 2>(job, entry_of<Real>(job, member, row, col), rows, cols,
-                                          [&](int i, int j) { return sums.at[i][j / 2][j % 2]; });
+    store_tile<T, Down, 2 * Across, 2>(job, first, row_stride, rows, cols,
+                                       [&](int i, int j) { return sums.at[i][j / 2][j % 2]; });
   }
 }
 
-/// Each warp takes a tile of its own. Its lines are ordered so that a lane gets all four sums of a complex entry, and
-/// so that neighbouring lanes store neighbouring entries in either direction.
-template <class Real, int Down, int Across, int Steps, int Resident, bool HoldsRows>
+/// Each warp takes a tile of its own.
+template <class Real, int Down, int Across, int Steps, int Resident>
 __global__ __launch_bounds__(kBlockThreads, Resident) void tall(const Job job) {
   const Place place = place_of(job, blockIdx.x);
   const Index row = (Index{place.down} * kSkinnyWarps + threadIdx.x / kLanes) * (8 * Down >> job.is_complex);
   const Index col = Index{place.across} * (8 * Across >> job.is_complex);
   if (row >= job.a.count) return;
   const int rows = lines_from(job.a, row, 8 * Down);
-  const int cols = lines_from(job.b, col, 8 * Across >> job.is_complex);
-  const int line = lane_line();
-  const auto a = cursor_at<Real, Down>(job, job.a, place.member, row, rows, [&](int i) {
-    return job.is_complex ? i / 2 * 16 + 2 * line + i % 2 : 8 * i + line;
-  });
-  const auto line_of_b = [&](int j) { return 8 * j + (job.is_complex ? line : line / 2 + line % 2 * 4); };
-  const Stretches k{0, 4 * Steps, job.k, runs_along_k(job) && job.k > 3 * Steps};
-  if constexpr (HoldsRows) {
-    const HeldRows<Real, Down, Steps> held(a, k);
-#pragma unroll 1
-    for (int j = 0; j < cols; j += 8 >> job.is_complex) {
-      const auto b = cursor_at<Real, 1>(job, job.b, place.member, col + j, cols - j, line_of_b);
-      store_sums<Real>(job, held.times(b), place.member, row, col + j, rows, cols - j);
+  const int cols = lines_from(job.b, col, 8 * Across);
+  const auto a =
+      cursor_at<Real, Down>(job, job.a, place.member, row, rows, [&](int i) { return real_row(i, job.is_complex); });
+  const auto b =
+      cursor_at<Real, Across>(job, job.b, place.member, col, cols, [&](int j) { return real_col(j, job.is_complex); });
+  const auto sums = warp_product<Steps, false>(a, b, {0, 4 * Steps, job.k, runs_along_k(job) && job.k > 3 * Steps});
+
+  const auto store_as = [&](auto type) {
+    store_sums(job, sums, entry_of<decltype(type)>(job, place.member, row + lane_line(), col + lane_step()),
+               job.c.row_stride(), rows, cols);
+  };
+  job.is_complex ? store_as(Complex<Real>{}) : store_as(Real{});
+}
+
+/// Each warp holds all of its rows in registers, and takes eight real columns at a time. It needs far fewer
+/// instructions than `tall`, also since the columns of A and C are dense.
+template <class T, class Real, int Down, int Across, int Steps, int Resident>
+__global__ __launch_bounds__(kBlockThreads, Resident) void holding(const Job job) {
+  constexpr bool kComplex = kParts<T> == 2;
+  constexpr int kWidth = 8 / kParts<T>;
+  const Place place = place_of(job, blockIdx.x);
+  const Index row = (Index{place.down} * kSkinnyWarps + threadIdx.x / kLanes) * (kWidth * Down);
+  const Index col = Index{place.across} * (kWidth * Across);
+  if (row >= job.a.count) return;
+  const int rows = lines_from(job.a, row, kWidth * Down);
+  const int depth = static_cast<int>(job.k);
+  const auto start_of = [&](const Lines& x, Index offset) {
+    return static_cast<const Real*>(x.data) + place.member * x.batch_stride + lane_step() * x.k_stride + offset;
+  };
+
+  double held[Steps][Down];
+  const Real* a = start_of(job.a, kParts<T> * row + real_row(0, kComplex));
+  ANYGEMM_UNROLL
+  for (int step = 0; step < Steps; ++step, move_by(a, 4 * job.a.k_stride * Index{sizeof(Real)})) {
+    const int present = 4 * step < depth - lane_step() ? kParts<T> * rows - real_row(0, kComplex) : 0;
+    ANYGEMM_UNROLL
+    for (int i = 0; i < Down; ++i) {
+      const int offset = real_row(i, kComplex) - real_row(0, kComplex);
+      held[step][i] = offset < present ? __ldg(a + offset) : 0;
     }
-  } else {
-    const auto b = cursor_at<Real, Across>(job, job.b, place.member, col, cols, line_of_b);
-    store_sums<Real>(job, warp_product<Steps, false>(a, b, k), place.member, row, col, rows, cols);
+  }
+
+  const int own_col = real_col(0, kComplex) / kParts<T>;
+  const Real* column = start_of(job.b, (col + own_col) * job.b.stride + real_col(0, kComplex) % kParts<T>);
+  T* c = entry_of<T>(job, place.member, row + lane_line(), col + lane_step());
+#pragma unroll 1
+  for (int cols = lines_from(job.b, col, kWidth * Across); cols > 0; cols -= kWidth) {
+    const int present = own_col < cols ? depth - lane_step() : 0;
+    double factors[Steps][1];
+    const Real* b = column;
+    ANYGEMM_UNROLL
+    for (int step = 0; step < Steps; ++step, move_by(b, 4 * job.b.k_stride * Index{sizeof(Real)})) {
+      factors[step][0] = 4 * step < present ? __ldg(b) : 0;
+    }
+    WarpSums<Down, 1> sums;
+    ANYGEMM_UNROLL
+    for (int step = 0; step < Steps; ++step) {
+      if (4 * step >= depth) break;
+      sums.add_products(held[step], factors[step]);
+    }
+    store_sums(job, sums, c, 1, rows, cols);
+    column += kWidth * job.b.stride;
+    c += kWidth * job.c.ld;
   }
 }
 
@@ -273,18 +324,21 @@ __global__ __launch_bounds__(kThreads) void add_partial_sums(const Job job, unsi
 using Kernel = void (*)(Job);
 
 template <class Real, std::size_t Tile>
-Kernel kernel_for() {
+Kernel kernel_for(bool is_complex) {
   constexpr WarpTile kTile = kWarpTiles[Tile];
   if constexpr (kTile.deep) {
     return deep<Real, kTile.down, kTile.across, kTile.steps_with(sizeof(Real)), kTile.resident>;
+  } else if constexpr (kTile.holds_rows) {
+    return is_complex ? holding<Complex<Real>, Real, kTile.down, kTile.across, kTile.steps, kTile.resident>
+                      : holding<Real, Real, kTile.down, kTile.across, kTile.steps, kTile.resident>;
   } else {
-    return tall<Real, kTile.down, kTile.across, kTile.steps, kTile.resident, kTile.holds_rows>;
+    return tall<Real, kTile.down, kTile.across, kTile.steps, kTile.resident>;
   }
 }
 
 template <class Real, std::size_t... Tiles>
-Kernel kernel_for(int tile, std::index_sequence<Tiles...> /*all*/) {
-  return std::array{kernel_for<Real, Tiles>()...}.at(tile);
+Kernel kernel_for(int tile, bool is_complex, std::index_sequence<Tiles...> /*all*/) {
+  return std::array{kernel_for<Real, Tiles>(is_complex)...}.at(tile);
 }
 
 Lines rows_of(const Matrix& x) {
@@ -306,7 +360,7 @@ void launch_add_partial_sums(Stream stream, const Job& job) {
 
 template <class Real>
 void launch(Stream stream, Job job, const SkinnyTiling& tiling) {
-  const Kernel kernel = kernel_for<Real>(tiling.tile, std::make_index_sequence<kWarpTiles.size()>{});
+  const Kernel kernel = kernel_for<Real>(tiling.tile, job.is_complex, std::make_index_sequence<kWarpTiles.size()>{});
   const unsigned tiles = job.blocks_down * job.blocks_across * job.c.batch;
   if (tiling.clustered) {
     if (launch_in_clusters(kernel, tiles, job.splits, kBlockThreads, stream, job)) return;
@@ -321,7 +375,8 @@ void launch(Stream stream, Job job, const SkinnyTiling& tiling) {
 }  // namespace
 
 void launch_skinny_gemm(Stream stream, const Product& product, const SkinnyTiling& tiling, void* partial_sums) {
-  if (!tiling.warp_tile().takes_depth(product.a.cols)) fail("the skinny kernel", "k is too long for its tile");
+  if (!tiling.takes(product.a.cols, product.a.row_major))
+    fail("the skinny kernel", "its tile does not take the product");
   const Type type = product.c.type;
   const Extent grid = tiling.grid(type, product.size());
   Job job{.a = rows_of(product.a),

@@ -58,16 +58,6 @@ struct WarpSums {
     }
 #endif
   }
-
-  __device__ void add_products(const float (&a)[Down], const float (&b)[Across]) {
-    double wide_a[Down];
-    double wide_b[Across];
-    ANYGEMM_UNROLL
-    for (int i = 0; i < Down; ++i) wide_a[i] = a[i];
-    ANYGEMM_UNROLL
-    for (int j = 0; j < Across; ++j) wide_b[j] = b[j];
-    add_products(wide_a, wide_b);
-  }
 };
 
 /// Addresses move only by additions. Given multiples of a stride, the compiler would work each out anew for every load.
@@ -104,36 +94,18 @@ struct Stretches {
   bool adjacent;  ///< Each lane takes adjacent positions, so that its first load asks for whole cache lines.
 };
 
-/// A lane's positions in a stretch of 4 `Steps`.
-template <class Real, int Steps>
-struct Positions {
-  // A lane's adjacent positions fill a sector of memory. More would spread each load over more cache lines.
-  static constexpr int kInSector = 32 / sizeof(Real);
-  static constexpr int kRun = Steps % kInSector == 0 ? kInSector : Steps;
-
-  __device__ explicit Positions(const Stretches& k)
-      : gap(k.adjacent ? 1 : 4), own(lane_step() * (k.adjacent ? kRun : 1)), pitch(k.pitch) {}
-
-  /// From `own`.
-  [[nodiscard]] __device__ int offset(int step) const { return step / kRun * 4 * kRun + step % kRun * gap; }
-
-  /// Of a stretch that ends at `length`.
-  template <int Count>
-  __device__ void load(Cursor<Real, Count>& from, Real (&values)[Count], int step, int length) const {
-    from.load(values, own + offset(step) < length, (step + 1 < Steps ? offset(step + 1) : pitch) - offset(step));
-  }
-
-  int gap;
-  int own;
-  Index pitch;
-};
-
-/// If `EagerB`, B's loads are in flight with A's; otherwise B should be cached.
+/// Each stretch has 4 `Steps` positions. If `EagerB`, B's loads are in flight with A's; otherwise B should be cached.
 template <int Steps, bool EagerB, class Real, int Down, int Across>
 __device__ WarpSums<Down, Across> warp_product(Cursor<Real, Down> a, Cursor<Real, Across> b, const Stretches& k) {
-  const Positions<Real, Steps> positions(k);
-  a.advance(k.first + positions.own);
-  b.advance(k.first + positions.own);
+  // A lane's adjacent positions fill a sector of memory. More would spread each load over more cache lines.
+  constexpr int kInSector = 32 / sizeof(Real);
+  constexpr int kRun = Steps % kInSector == 0 ? kInSector : Steps;
+  const int gap = k.adjacent ? 1 : 4;
+  const int own = lane_step() * (k.adjacent ? kRun : 1);
+  const auto offset = [gap](int step) { return step / kRun * 4 * kRun + step % kRun * gap; };
+  const auto to_next = [&](int step) { return (step + 1 < Steps ? offset(step + 1) : k.pitch) - offset(step); };
+  a.advance(k.first + own);
+  b.advance(k.first + own);
   WarpSums<Down, Across> sums;
 #pragma unroll 1
   for (Index first = k.first; first < k.end; first += k.pitch) {
@@ -142,50 +114,23 @@ __device__ WarpSums<Down, Across> warp_product(Cursor<Real, Down> a, Cursor<Real
     Real from_b[Steps][Across];
     ANYGEMM_UNROLL
     for (int step = 0; step < Steps; ++step) {
-      positions.load(a, from_a[step], step, length);
-      if (EagerB) positions.load(b, from_b[step], step, length);
+      a.load(from_a[step], own + offset(step) < length, to_next(step));
+      if (EagerB) b.load(from_b[step], own + offset(step) < length, to_next(step));
     }
     ANYGEMM_UNROLL
     for (int step = 0; step < Steps; ++step) {
-      if (positions.offset(step) >= length) break;
-      if (!EagerB) positions.load(b, from_b[step], step, length);
-      sums.add_products(from_a[step], from_b[step]);
+      if (offset(step) >= length) break;
+      if (!EagerB) b.load(from_b[step], own + offset(step) < length, to_next(step));
+      double wide_a[Down];
+      double wide_b[Across];
+      ANYGEMM_UNROLL
+      for (int i = 0; i < Down; ++i) wide_a[i] = from_a[step][i];
+      ANYGEMM_UNROLL
+      for (int j = 0; j < Across; ++j) wide_b[j] = from_b[step][j];
+      sums.add_products(wide_a, wide_b);
     }
   }
   return sums;
 }
-
-/// A warp's rows in its registers, for a k of a single stretch.
-template <class Real, int Down, int Steps>
-class HeldRows {
- public:
-  __device__ HeldRows(Cursor<Real, Down> a, const Stretches& k) : positions_(k), length_(static_cast<int>(k.end)) {
-    load(a, rows_);
-  }
-
-  [[nodiscard]] __device__ WarpSums<Down, 1> times(Cursor<Real, 1> b) const {
-    Real columns[Steps][1];
-    load(b, columns);
-    WarpSums<Down, 1> sums;
-    ANYGEMM_UNROLL
-    for (int step = 0; step < Steps; ++step) {
-      if (positions_.offset(step) >= length_) break;
-      sums.add_products(rows_[step], columns[step]);
-    }
-    return sums;
-  }
-
- private:
-  template <int Count>
-  __device__ void load(Cursor<Real, Count>& from, Real (&values)[Steps][Count]) const {
-    from.advance(positions_.own);
-    ANYGEMM_UNROLL
-    for (int step = 0; step < Steps; ++step) positions_.load(from, values[step], step, length_);
-  }
-
-  Positions<Real, Steps> positions_;
-  int length_;
-  Real rows_[Steps][Down];
-};
 
 }  // namespace anygemm::gpu
