@@ -39,7 +39,7 @@ void Workload::start_vendor_gemm() {
   start_copy(a_.given, a_.on_device);
   start_copy(b_.given, b_.on_device);
   if (product_.beta != 0.0) start_copy(c_.given, c_.on_device);
-  for (const auto& [from, to] : repackings_) queue_->add(1, from, 0, to);
+  if (!repackings_.empty()) queue_->repack(repackings_);
   queue_->gemm(vendor_product_);
   start_copy(c_.on_device, c_.given);
   if (!queues_) finish();

@@ -47,11 +47,6 @@ class Workload {
     Matrix on_device;
   };
 
-  struct Repacking {
-    Matrix from;
-    Matrix to;
-  };
-
   void finish() { queue_->finish(); }
   void* allocate(Memory memory, const Matrix& x);
   Mirrored make_operand(Memory memory, Matrix x);
@@ -68,7 +63,7 @@ class Workload {
   Mirrored a_;
   Mirrored b_;
   Mirrored c_;
-  std::vector<Repacking> repackings_;
+  std::vector<Addition> repackings_;
   Product vendor_product_;
 };
 
