@@ -25,11 +25,10 @@ inline constexpr int kSkinnyWarps = 4;
 inline constexpr int kMostClusterBlocks = 8;
 
 inline constexpr std::array kWarpTiles{
-    WarpTile{true, 1, 1, 8, 8},        WarpTile{true, 2, 2, 4, 6},         WarpTile{true, 4, 1, 4, 5},
-    WarpTile{true, 4, 4, 4, 3},        WarpTile{true, 5, 5, 4, 2},         WarpTile{false, 8, 1, 1, 6},
-    WarpTile{false, 2, 2, 4, 8},       WarpTile{false, 4, 2, 4, 5},        WarpTile{false, 4, 4, 2, 4},
-    WarpTile{false, 4, 5, 5, 3},       WarpTile{false, 4, 12, 9, 3, true}, WarpTile{false, 4, 12, 4, 5, true},
-    WarpTile{false, 4, 12, 6, 4, true}};
+    WarpTile{true, 1, 1, 8, 8},  WarpTile{true, 2, 2, 4, 6},        WarpTile{true, 4, 1, 4, 5},
+    WarpTile{true, 4, 4, 4, 3},  WarpTile{true, 5, 5, 4, 2},        WarpTile{false, 8, 1, 1, 6},
+    WarpTile{false, 2, 2, 4, 8}, WarpTile{false, 4, 2, 4, 5},       WarpTile{false, 4, 4, 2, 4},
+    WarpTile{false, 4, 5, 5, 3}, WarpTile{false, 4, 12, 9, 3, true}};
 
 struct SkinnyTiling {
   int tile = 0;             ///< One of `kWarpTiles`.

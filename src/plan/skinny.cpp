@@ -77,8 +77,8 @@ class Tiler {
         rows_(std::max(size.m, size.n) * parts_),
         cols_(std::min(size.m, size.n) * parts_),
         runs_along_k_(size.n > size.m ? !problem.b.row_major : problem.a.row_major),
-        memory_(memory_seconds(problem, size, rates)),
-        store_(0.032 * store_penalty(problem.reads_c) / real(parts_)) {}
+        reads_c_(problem.reads_c),
+        memory_(memory_seconds(problem, size, rates)) {}
 
   /// With at most `room` bytes of partial sums.
   [[nodiscard]] Choice best(Index room) const {
@@ -86,8 +86,7 @@ class Tiler {
     for (int index = 0; index < std::ssize(kWarpTiles); ++index) {
       const SkinnyTiling whole{index, size_.n > size_.m};
       const WarpTile& tile = whole.warp_tile();
-      if (tile.holds_rows) continue;
-      if (4 * tile.across >= cols_ + 8 || (tile.deep && 4 * tile.down >= rows_ + 8)) continue;
+      if (!suits(whole)) continue;
       const Extent grid = whole.grid(type_, size_);
       if (real(grid.m) * real(grid.n) * real(grid.batch) > kMostBlocks) continue;
       const auto weigh = [&](Index splits, bool clustered) {
@@ -108,23 +107,38 @@ class Tiler {
   }
 
  private:
+  /// In microseconds.
+  struct Bounds {
+    double busy;     ///< By a multiprocessor's instructions.
+    double latency;  ///< By its warps' waits for their loads.
+  };
+
+  [[nodiscard]] bool suits(const SkinnyTiling& tiling) const {
+    const WarpTile& tile = tiling.warp_tile();
+    if (tile.holds_rows) return tiling.takes(size_.k, runs_along_k_) && size_.k > 8 && cols_ > 16;
+    return 4 * tile.across < cols_ + 8 && (!tile.deep || 4 * tile.down < rows_ + 8);
+  }
+
   /// Whether C's columns, if dense, end inside a sector of memory.
   [[nodiscard]] bool splits_sectors() const { return size_.m * size_of(type_) % 32 != 0; }
 
   /// Stores are dearer across C's columns, above all long ones, into parts of sectors, and where they wait for loads.
-  [[nodiscard]] double store_penalty(bool reads_c) const {
+  [[nodiscard]] double store_penalty() const {
     const double across = size_.n <= size_.m ? 0 : cols_ <= 16 ? 0.31 : 1.34;
-    return 1 + across + (splits_sectors() ? 0.52 : 0) + (reads_c ? 2.1 : 0);
+    return (1 + across + (splits_sectors() ? 0.52 : 0) + (reads_c_ ? 2.1 : 0)) / real(parts_);
   }
 
   [[nodiscard]] Index steps_of(const WarpTile& tile) const { return tile.steps_with(size_of(type_) / parts_); }
+
+  /// What a block takes for one step on one square in each warp.
+  [[nodiscard]] double square_microseconds() const { return 2800.0 * rates_.processors / rates_.fp64 / kMicrosecond; }
 
   /// These patterns of access were measured to fall short of the memory's rate.
   [[nodiscard]] double streaming_seconds(const SkinnyTiling& tiling, const Extent& grid) const {
     const WarpTile& tile = tiling.warp_tile();
     double share = 1;
     if (tile.steps == 1 && runs_along_k_ && size_.k > 8) share += 0.3;
-    if (!tile.deep && size_.k > 32) share += 0.16;
+    if (!tile.deep && !tile.holds_rows && size_.k > 32) share += 0.16;
     if (tiling.splits > 1 && grid.m > 1) share += 0.12;
     const double c_seconds = real(size_.m) * real(size_.n) * real(size_.batch * size_of(type_)) / rates_.memory;
     return share * memory_ + (splits_sectors() ? 0.12 * c_seconds : 0);
@@ -136,23 +150,35 @@ class Tiler {
     return 0.645 * lines * real(size_.k) * real(size_.batch * size_of(type_) / parts_) / rates_.memory;
   }
 
-  /// Bounded by a multiprocessor's instructions, by the latency of a warp's loads, by the cache and by the memory.
-  [[nodiscard]] double seconds(const SkinnyTiling& tiling, const Extent& grid) const {
+  /// For a multiprocessor with this many `blocks`.
+  [[nodiscard]] Bounds streaming_bounds(const SkinnyTiling& tiling, const Extent& grid, double blocks) const {
     const WarpTile& tile = tiling.warp_tile();
     const double steps = real(ceil_div(size_.k, tile.deep ? 4 * kSkinnyWarps * tiling.splits : 4));
-    const double blocks = real(ceil_div(grid.m * grid.n * grid.batch * tiling.splits, rates_.processors));
     const double squares = tile.down * tile.across;
     const double down = real(rows_) / real(8 * grid.m * (tile.deep ? 1 : kSkinnyWarps));
     const double across = real(cols_) / real(8 * grid.n);
-    const double square = 2800.0 * rates_.processors / rates_.fp64 / kMicrosecond;
-    const double each_step = 0.0054 * (down + across) + square * squares;
-    const double busy = blocks * (0.12 + store_ * down * across + steps * each_step);
+    const double each_step = 0.0054 * (down + across) + square_microseconds() * squares;
+    const double busy = blocks * (0.12 + 0.032 * store_penalty() * down * across + steps * each_step);
 
     const double in_flight = real(steps_of(tile));
     const double round = 0.147 + in_flight * (0.019 * tile.down + (tile.deep ? 0.019 : 0.071) * tile.across);
     const double latency = std::max(blocks / tile.resident, 1.0) *
                            (std::ceil(steps / in_flight) * round + (tile.deep ? 0.24 * squares : 0));
+    return {busy, latency};
+  }
 
+  [[nodiscard]] Bounds holding_bounds(const WarpTile& tile, const Extent& grid, double blocks) const {
+    const double across = real(ceil_div(cols_, 8)) / real(grid.n);
+    const double each_step = 6 * square_microseconds();
+    return {blocks * across * (0.103 * store_penalty() + each_step * real(ceil_div(size_.k, 4))),
+            std::max(blocks / tile.resident, 1.0) * (1.34 + across * (reads_c_ ? 0.58 : 0.42))};
+  }
+
+  [[nodiscard]] double seconds(const SkinnyTiling& tiling, const Extent& grid) const {
+    const WarpTile& tile = tiling.warp_tile();
+    const double blocks = real(ceil_div(grid.m * grid.n * grid.batch * tiling.splits, rates_.processors));
+    const auto [busy, latency] =
+        tile.holds_rows ? holding_bounds(tile, grid, blocks) : streaming_bounds(tiling, grid, blocks);
     const double memory = streaming_seconds(tiling, grid) / kMicrosecond;
     const double cache = cache_seconds(tile, grid) / kMicrosecond;
     const auto fourth = [](double x) { return x * x * x * x; };
@@ -168,8 +194,8 @@ class Tiler {
   Index rows_;  ///< Real lines, as the tiles count them.
   Index cols_;
   bool runs_along_k_;  ///< The operand of the rows does.
+  bool reads_c_;
   double memory_;
-  double store_;
 };
 
 }  // namespace

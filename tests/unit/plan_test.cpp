@@ -368,6 +368,18 @@ TEST(Decision, TakesTheSkinnyRouteWhereTheVendorIsFarFromTheMemorysLimit) {
   }
 }
 
+TEST(Plan, HoldsRowsOnlyForAShortKAndDenseColumns) {
+  const auto holds = [](const Extent& size, bool row_major = false) {
+    const Plan plan = make_plan({.size = size, .a = {.row_major = row_major}}, card("H200"), {kGiB, Route::skinny});
+    return plan.tiling.warp_tile().holds_rows;
+  };
+  EXPECT_TRUE(holds({1 << 22, 33, 33, 1}));
+  EXPECT_TRUE(holds({1 << 20, 50, 36, 1}));
+  EXPECT_FALSE(holds({1 << 20, 50, 37, 1}));
+  EXPECT_FALSE(holds({1 << 22, 33, 33, 1}, true));
+  EXPECT_FALSE(holds({33, 1 << 22, 33, 1}));
+}
+
 TEST(Decision, GivesAmdCardsLargeProductsButNoResidues) {
   for (const char* name : {"MI250X", "MI300A", "MI300X"}) {
     const Decision decision = by_default(name, Type::f64, 8192, Memory::pageable);
