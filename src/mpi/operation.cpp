@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "core/digest.hpp"
 #include "core/storage.hpp"
 #include "core/types.hpp"
 #include "engine/engine.hpp"
@@ -22,30 +23,18 @@ constexpr Index kLeastBytesToRetry = Index{1} << 20;
 
 char name_of(const Task& task, std::size_t index) { return index + 1 == task.operands.size() ? 'C' : "AB"[index]; }
 
-class Digest {
- public:
-  /// A product carries a difference only upwards, so the halves are folded too.
-  void add(auto... words) {
-    ((value_ = (value_ ^ static_cast<std::uint64_t>(words)) * 0x9e37'79b9'7f4a'7c15, value_ ^= value_ >> 32), ...);
-  }
-  void add_scalar(Scalar x) { add(std::bit_cast<Index>(x.real() + 0.0), std::bit_cast<Index>(x.imag() + 0.0)); }
-  [[nodiscard]] Index value() const { return static_cast<Index>(value_); }
-
- private:
-  std::uint64_t value_ = 1;
-};
-
 Index digest_of(const Task& task) {
   Digest digest;
-  digest.add_scalar(task.alpha);
-  digest.add_scalar(task.beta);
+  for (const Scalar x : {task.alpha, task.beta}) {
+    digest.add(std::bit_cast<Index>(x.real() + 0.0), std::bit_cast<Index>(x.imag() + 0.0));
+  }
   for (const AnyDistributed& x : task.operands) {
     digest.add(x.local.type, x.local.row_major, x.local.conjugated);
     for (const Axis& axis : {x.rows, x.cols}) {
       digest.add(axis.length, axis.block, axis.first_block, axis.source, axis.parts, axis.rank_stride, axis.replicated);
     }
   }
-  return digest.value();
+  return static_cast<Index>(digest.value());
 }
 
 void check_shapes(const std::vector<AnyDistributed>& operands) {

@@ -4,20 +4,20 @@
 #include <atomic>
 #include <cstdint>
 
+#include "core/digest.hpp"
 #include "dropin/call.hpp"
 
 namespace anygemm::dropin::cublas {
 
-/// A note that a small product on a GPU has been weighed and left to cuBLAS. Weighing takes a fifth of such a call's
-/// time, and programs repeat their shapes. Later notes may take its place.
+/// A note that a small product on a GPU has been weighed and left to cuBLAS. Weighing is dear beside such a call,
+/// and programs repeat their shapes. Later notes may take its place.
 class Declined {
  public:
-  Declined(const Call& call, int device) {
-    for (const std::int64_t word : {std::int64_t{device}, std::int64_t{call.c.type}, std::int64_t{call.a.op},
-                                    std::int64_t{call.b.op}, call.c.rows, call.c.cols, call.depth(), call.c.batch}) {
-      digest_ = (digest_ ^ digest_ >> 32 ^ static_cast<std::uint64_t>(word)) * 0x9e3779b97f4a7c15U;
-    }
-  }
+  Declined(const Call& call, int device)
+      : digest_(
+            Digest()
+                .add(call.c.rows, call.c.cols, call.depth(), call.c.batch, call.c.type, call.a.op, call.b.op, device)
+                .value()) {}
 
   [[nodiscard]] bool is_noted() const { return slot().load(std::memory_order_relaxed) == digest_; }
   void note() const { slot().store(digest_, std::memory_order_relaxed); }
@@ -29,7 +29,7 @@ class Declined {
     return digests[digest_ >> (64 - kSlotBits)];
   }
 
-  std::uint64_t digest_ = 1 << 16;
+  std::uint64_t digest_;
 };
 
 }  // namespace anygemm::dropin::cublas
