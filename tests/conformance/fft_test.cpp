@@ -370,14 +370,17 @@ TEST(SimulatorFft, IsOrderedOnAStreamAndCanBeCaptured) {
 
 TEST(SimulatorFft, IsRightInAnyOrderAndSurvivesEveryFailure) {
   using sim::Operation;
-  constexpr Index kBudget = 16 * kKiB;
-  const Context context = context_with({.memory = kBudget});
-  // The batch of 20 passes in chunks, long enough for the device to copy pinned ones; that of 2 on one queue.
+  // The batch of 20 passes in chunks; that of 2 on one queue.
   for (const auto& [placement, batch] :
        {std::pair{3, 20}, {12, 20}, {15, 20}, {10, 20}, {11, 20}, {14, 20}, {3, 2}, {12, 2}, {15, 2}}) {
+    const Memory signal = kMemories[placement % 4];
+    const Memory spectrum = kMemories[placement / 4];
+    // The device copies pinned runs only if they are long.
+    const auto [length, budget] =
+        signal == Memory::pinned || spectrum == Memory::pinned ? std::pair{80, 16 * kKiB} : std::pair{30, 6 * kKiB};
+    const Context context = context_with({.memory = budget});
     const FftCase given =
-        in_memory({.type = Type::f64, .lengths = {batch == 2 ? 30 : 80}, .batch = batch, .forward = false},
-                  kMemories[placement % 4], kMemories[placement / 4]);
+        in_memory({.type = Type::f64, .lengths = {length}, .batch = batch, .forward = false}, signal, spectrum);
     const FftPlan plan(context, spec_of(given));
     for (const Operation operation : {Operation::acquire, Operation::copy, Operation::launch}) {
       for (Index nth = 1, steps = 1; nth <= steps + 1; ++nth) {
@@ -387,7 +390,7 @@ TEST(SimulatorFft, IsRightInAnyOrderAndSurvivesEveryFailure) {
         const auto status = status_of([&] { trial.run(plan); });
         steps = simulator().count(operation);
         simulator().sabotage(operation, 0);
-        EXPECT_LE(simulator().usage(home_device().info().index).peak_bytes, kBudget);
+        EXPECT_LE(simulator().usage(home_device().info().index).peak_bytes, budget);
         // After a refused claim it goes on with less.
         EXPECT_EQ(status,
                   nth <= steps && operation != Operation::acquire ? Status::device_failure : std::optional<Status>());

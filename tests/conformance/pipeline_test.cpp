@@ -89,7 +89,10 @@ TEST(Pipeline, MovesMoreThanAPinnedBufferHolds) {
 }
 
 TEST(Pipeline, BringsHomeAResultThatFillsTheCallersPinnedBuffer) {
-  expect_within(kAmple, ExactProduct(in_memory(Memory::pageable, {.size = {500, 500, 20, 1}, .c = {.padding = 1}})));
+  // Idle cores may take over the larger one.
+  for (const Extent& size : {Extent{500, 500, 20, 1}, Extent{620, 600, 2, 1}}) {
+    expect_within(kAmple, ExactProduct(in_memory(Memory::pageable, {.size = size, .c = {.padding = 1}})));
+  }
 }
 
 TEST(AcceleratorPipeline, MovesEachByteOnceWithAnAmpleBudget) {
